@@ -1,0 +1,29 @@
+"""Names for the arrays that data travels in."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Counts: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.int64]
+Items: TypeAlias = NDArray[np.int32]
+Mask: TypeAlias = NDArray[np.bool_]
+Positions: TypeAlias = NDArray[np.uint32]
+Records: TypeAlias = NDArray[np.void]
+Words: TypeAlias = NDArray[np.uint64]
+
+
+def starts_of(lengths: NDArray[np.integer]) -> Indices:
+    """Where each of some consecutive pieces starts, and then where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def spans(starts: NDArray[np.integer], lengths: NDArray[np.integer]) -> Indices:
+    """range(start, start + length) for each pair, joined."""
+    joined = starts_of(lengths)
+    return np.repeat(starts - joined[:-1], lengths) + np.arange(joined[-1])

@@ -1,0 +1,31 @@
+"""Plaintext baskets as arrays: what every reader gives and the encoder takes."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bloomtally.arrays import Indices, Items
+
+
+def canonical(name: str) -> str:
+    """The one spelling of an item's or a group's name."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+@dataclass(frozen=True)
+class Baskets:
+    """A chunk of baskets. Basket i holds names[j] for j in items[starts[i]:starts[i + 1]], maybe repeated.
+
+    Names are canonical, distinct and not empty. Within one source they only grow from chunk to chunk,
+    so an index means the same in every chunk. The same holds for group names, but "" means no group.
+    """
+
+    names: Sequence[str]
+    starts: Indices
+    items: Items
+    hours: Items | None = None  # Each basket's event time, in whole hours since 1970 UTC.
+    groups: Items | None = None  # Each basket's index into group_names.
+    group_names: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1

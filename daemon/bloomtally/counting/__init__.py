@@ -1,0 +1,1 @@
+"""Bit slices, kernels and support counters. No I/O."""

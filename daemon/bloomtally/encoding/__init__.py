@@ -1,0 +1,1 @@
+"""Keys, filters and labels: all that needs the owner's secret."""

@@ -1,0 +1,1 @@
+"""Candidates, itemsets and rules, over the counts that a counter gives. No I/O."""

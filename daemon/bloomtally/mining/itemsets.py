@@ -1,0 +1,125 @@
+"""Counted itemsets, kept by size. Items are small integers; what they stand for is the caller's business."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Indices, Items, Mask
+from bloomtally.mining.lookup import SetIndex
+
+
+@dataclass(frozen=True)
+class Level:
+    """Distinct sets of one size, one a row, and how many baskets hold each."""
+
+    sets: Items
+    counts: Counts
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def size(self) -> int:
+        return int(self.sets.shape[1])
+
+    @cached_property
+    def _index(self) -> SetIndex:
+        return SetIndex(self.sets)
+
+    def find(self, sets: Items) -> Indices:
+        """The row of each of these sets, or -1. The order of a set's items does not matter."""
+        return self._index.find(sets)
+
+    def take(self, rows: Mask | Indices) -> "Level":
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return Level(self.sets.take(rows, axis=0), self.counts[rows])
+
+
+@dataclass(frozen=True)
+class Itemsets:
+    """levels[i] holds the sets of i + 1 items. With a set come all of its subsets; no level is empty."""
+
+    baskets: int
+    levels: tuple[Level, ...]
+
+    @classmethod
+    def of(cls, baskets: int, counts: Mapping[tuple[int, ...], int]) -> "Itemsets":
+        by_size: dict[int, list[tuple[int, ...]]] = {}
+        for itemset in counts:
+            by_size.setdefault(len(itemset), []).append(itemset)
+        levels = (
+            Level(np.array(sets, np.int32), np.array([counts[itemset] for itemset in sets], np.int64))
+            for _, sets in sorted(by_size.items())
+        )
+        return cls(baskets, tuple(levels))
+
+    def __len__(self) -> int:
+        return sum(map(len, self.levels))
+
+    def __iter__(self) -> Iterator[tuple[tuple[int, ...], int]]:
+        """Each set as its items in ascending order, with its count."""
+        for level in self.levels:
+            yield from zip(map(tuple, np.sort(level.sets).tolist()), level.counts.tolist(), strict=True)
+
+    @property
+    def items(self) -> Items:
+        return self.levels[0].sets[:, 0] if self.levels else np.empty(0, np.int32)
+
+    @cached_property
+    def subsets(self) -> tuple[Indices, ...]:
+        """subsets[i][r, c] is the row, one level down, of levels[i]'s set r without its column c.
+
+        Below the single items stands only the empty set, as row 0. A missing subset is -1.
+        """
+        found = [np.zeros((len(level), 1), np.int64) for level in self.levels[:1]]
+        for below, level in zip(self.levels, self.levels[1:], strict=False):
+            rows = [below.find(np.delete(level.sets, column, axis=1)) for column in range(level.size)]
+            found.append(np.stack(rows, axis=1))
+        return tuple(found)
+
+    def maximal(self) -> list[Mask]:
+        """For each level, which sets have no superset here."""
+        return self._without_superset(same_count=False)
+
+    def closed(self) -> list[Mask]:
+        """For each level, which sets have no superset here with the same count."""
+        return self._without_superset(same_count=True)
+
+    def _without_superset(self, same_count: bool) -> list[Mask]:
+        kept = [np.ones(len(level), np.bool_) for level in self.levels]
+        for below, (level, rows) in enumerate(zip(self.levels[1:], self.subsets[1:], strict=True)):
+            if same_count:
+                rows = rows[self.levels[below].counts[rows] == level.counts[:, None]]
+            kept[below][rows] = False
+        return kept
+
+    def where(self, keep: Callable[[Level], Mask]) -> "Itemsets":
+        """The sets that `keep` picks. It must pick every subset of a set that it picks."""
+        levels = (level.take(keep(level)) for level in self.levels)
+        return Itemsets(self.baskets, tuple(level for level in levels if len(level)))
+
+    def without(self, hidden: Iterable[tuple[int, ...]]) -> "Itemsets":
+        """All but the hidden sets and their supersets."""
+        hidden = [tuple(set(itemset)) for itemset in hidden]
+
+        def visible(level: Level) -> Mask:
+            kept = np.ones(len(level), np.bool_)
+            for itemset in hidden:
+                kept &= np.isin(level.sets, itemset).sum(axis=1) < len(itemset)
+            return kept
+
+        return self.where(visible)
+
+    def renumbered(self, order: Items) -> "Itemsets":
+        """With item order[i] called i, and each level sorted, so that no trace of the search's order stays."""
+        number = np.zeros(int(order.max(initial=0)) + 1, np.int32)
+        number[order] = np.arange(len(order))
+        levels = []
+        for level in self.levels:
+            sets = np.sort(number[level.sets])
+            # Big-endian rows compare as bytes in the order of their numbers.
+            keys = sets.astype(">u4").view(f"S{4 * level.size}")[:, 0]
+            levels.append(Level(sets, level.counts).take(np.argsort(keys, kind="stable")))
+        return Itemsets(self.baskets, tuple(levels))

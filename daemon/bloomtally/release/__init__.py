@@ -1,0 +1,1 @@
+"""What readers may see: rounding, blocks, the audit hook and its runner."""

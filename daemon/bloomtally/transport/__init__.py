@@ -1,0 +1,1 @@
+"""One small log interface, over Kafka or in memory."""

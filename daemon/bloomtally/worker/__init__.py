@@ -1,0 +1,1 @@
+"""The daemon. It holds no key."""

@@ -1,0 +1,1 @@
+"""The built-in audits, and the inverse mining that they rest on."""
