@@ -1,0 +1,128 @@
+"""Text with separators: which separator it has, and its quoting made regular for the fast parsers."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from bloomtally.errors import InputError
+
+SPACES = " "  # As a separator, any run of spaces and tabs.
+SAMPLE_ROWS = 500
+
+_NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
+_LONGEST_CELL = 1 << 17
+
+
+def separator_of(block: bytes, suffix: str, given: str | None) -> str:
+    """The separator given, or else the one that most of the first lines have outside quotes."""
+    if given is not None:
+        separator = _NAMED.get(given.lower(), given)
+        if len(separator.encode()) != 1 or separator in '"\n':
+            raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {given!r}")
+        return separator
+    text = _QUOTED.sub("_", block[: 1 << 16].decode(errors="ignore"))
+    lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if not line.startswith("# ")]
+    # Names and numbers often hold commas, so a comma loses a tie.
+    votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
+    best = max(votes, key=votes.__getitem__)
+    if votes[best] and best != "\t":
+        return best
+    spaced = [cell for line in lines for cell in map(str.strip, line.split("\t")) if " " in cell]
+    aligned = 2 * sum("  " in cell or cell.replace(" ", "").isdigit() for cell in spaced) > len(spaced)
+    if votes[best]:
+        return SPACES if aligned and suffix != ".tsv" else best
+    if aligned or (spaced and suffix not in (".csv", ".tsv")):
+        return SPACES
+    if 2 * len(spaced) > sum(map(bool, lines)):
+        raise InputError(
+            f"lines such as {spaced[0]!r:.60} have only spaces between words: "
+            "pass --separator space if each word is an item, or --separator , if each line is one"
+        )
+    # The first lines hold one item each, and say nothing.
+    return next((mark for mark in ",\t;|" if mark.encode() in block), "," if spaced else SPACES)
+
+
+def regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
+    """Blocks of whole rows, in which quotes only enclose cells or are doubled inside them.
+
+    People write 9" tin and `a, "b"`, which parsers that count quotes would join to the next rows.
+    """
+    marks = (" \t" if separator == SPACES else separator).encode()
+    rest = b""
+    for block in blocks:
+        block, rest = rest + block, b""
+        if b'"' in block and not _is_regular(block, marks):
+            block, rest = _requoted(block, marks)
+        if block:
+            yield block
+    if rest:
+        raise _unclosed(rest)
+
+
+def _is_regular(block: bytes, marks: bytes) -> bool:
+    text = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(text == ord('"'))
+    is_edge = np.zeros(256, bool)
+    is_edge[list(marks + b'"\n')] = True
+    before, after = text[quotes[::2] - 1], text[quotes[1::2] + 1]
+    return len(before) == len(after) and bool(is_edge[before].all() and is_edge[after].all())
+
+
+def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
+    """The block's whole rows with regular quotes, and a last row whose quoted cell is still open."""
+    edge = re.escape(marks) + rb"\n"
+    padding = b"" if b" " in marks else b" *+"
+    cell = re.compile(
+        rb'(?<![^%b])%b(?:(?P<closed>"(?:[^"]++|"")*+")%b(?=[%b])|(?P<open>"(?:[^"]++|"")*+\Z)'
+        rb'|(?P<bare>[^"%b]*+"[^%b]*+))' % (edge, padding, padding, edge, edge, edge)
+    )
+    still_open = b""
+
+    def mended(match: re.Match[bytes]) -> bytes:
+        nonlocal still_open
+        if match["open"]:
+            still_open = match["open"]
+            return b""
+        if not (bare := match["bare"]):
+            return match["closed"]
+        if bare.startswith(b'"') and bare.count(b'"') % 2:
+            raise _unclosed(bare)
+        return b'"%b"' % bare.replace(b'"', b'""')
+
+    block = cell.sub(mended, block)
+    if len(still_open) > _LONGEST_CELL:
+        raise _unclosed(still_open)
+    cut = block.rfind(b"\n") + 1
+    while block.count(b'"', cut) % 2:  # That line feed is inside an earlier cell of the open row.
+        cut = block.rfind(b"\n", 0, cut - 1) + 1
+    return block[:cut], block[cut:] + still_open
+
+
+def _unclosed(text: bytes) -> InputError:
+    start = text[:60].decode(errors="ignore").split("\n")[0]
+    return InputError(f"the quote in {start!r} is not closed: close it, and double any quote inside the cell")
+
+
+def tabbed(block: bytes) -> bytes:
+    """A regular block whose cells are aligned by spaces, with one tab between cells instead."""
+    pieces = block.split(b'"')
+    pieces[::2] = [re.sub(rb" ?\n ?", b"\n", re.sub(rb"[ \t]+", b" ", piece)) for piece in pieces[::2]]
+    pieces[0] = pieces[0].lstrip(b" ")
+    pieces[::2] = [piece.replace(b" ", b"\t") for piece in pieces[::2]]
+    return b'"'.join(pieces)
+
+
+def first_rows(block: bytes, separator: str) -> list[list[str]]:
+    """The trimmed cells of a regular block's first rows."""
+    cut = block.find(b"\n", 1 << 16) + 1 or len(block)
+    head = tabbed(block[:cut]) if separator == SPACES else block[:cut]
+    rows = csv.reader(io.StringIO(head.decode()), delimiter="\t" if separator == SPACES else separator)
+    try:
+        return [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
+    except csv.Error as error:
+        raise InputError(f"a cell is too long to be a name ({error}): check --separator") from error

@@ -1,0 +1,127 @@
+"""One file or standard input: what kind it is, and its text in blocks of whole lines."""
+
+import codecs
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, Literal, cast
+
+from bloomtally.errors import InputError
+
+BLOCK_BYTES = 1 << 22
+STANDARD_INPUT = Path("-")
+
+_UNREAD = {
+    b"\xd0\xcf\x11\xe0": "an .xls or locked workbook: save it as .xlsx or .csv",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd: pipe it in from zstdcat, and name the file -",
+    b"\xfd7zX": "compressed with xz: pipe it in from xzcat, and name the file -",
+    b"BZh9": "compressed with bzip2: pipe it in from bzcat, and name the file -",
+}
+
+
+class Source:
+    def __init__(self, path: Path, stream: BinaryIO, encoding: str) -> None:
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self.done = 0.0  # The share that has been read.
+        self._size = path.stat().st_size if path != STANDARD_INPUT and path.is_file() else 0
+        self._encoding = encoding
+        self._raw = stream
+        zipped = _peek(stream).startswith(b"\x1f\x8b")
+        self._stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if zipped else stream
+        self._head = self._stream.read(4)
+        if self._head in _UNREAD:
+            raise InputError(f"this is {_UNREAD[self._head]}")
+
+    @property
+    def kind(self) -> Literal["parquet", "workbook", "text"]:
+        return "parquet" if self._head == b"PAR1" else "workbook" if self._head == b"PK\x03\x04" else "text"
+
+    def seekable(self) -> BinaryIO:
+        """All the bytes, for formats that are read from their end."""
+        if self._size and self._stream is self._raw:
+            self._raw.seek(0)
+            return self._raw
+        return io.BytesIO(self._head + self._stream.read())
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8 with no byte-order mark. Every line ends with one line feed."""
+        rest = ""
+        for text in self._texts():
+            cut = text.rfind("\n") + 1
+            if cut:
+                yield (rest + text[:cut]).encode()
+                rest = ""
+            rest += text[cut:]
+        if rest := rest.removesuffix("\x1a"):  # The end-of-file mark of DOS.
+            yield f"{rest}\n".encode()
+
+    def _texts(self) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder(self._encoding)()
+        data, last = self._head + self._stream.read(BLOCK_BYTES), ""
+        while data:
+            following = self._stream.read(BLOCK_BYTES)
+            try:
+                text = last + decoder.decode(data, final=not following)
+            except UnicodeError as error:
+                raise InputError(_undecodable(error, self._encoding)) from error
+            if "\0" in text:
+                raise InputError("this holds zero bytes: if it is text, pass --encoding, such as utf-16-le")
+            last = "\r" if following and text.endswith("\r") else ""
+            if "\r" in text:
+                text = text.removesuffix(last).replace("\r\n", "\n").replace("\r", "\n")
+            if self._size:
+                self.done = self._raw.tell() / self._size
+            # With its last line ended, a small file is one block.
+            ending = "" if following or text.endswith(("\n", "\x1a")) else "\n"
+            yield text.replace("\ufeff", "") + ending
+            data = following
+
+
+def _peek(stream: BinaryIO) -> bytes:
+    return (stream.peek(2) if isinstance(stream, io.BufferedReader) else b"")[:2]
+
+
+def _undecodable(error: UnicodeError, encoding: str) -> str:
+    place = ""
+    if isinstance(error, UnicodeDecodeError):
+        around = error.object[max(0, error.start - 20) : error.start + 20]
+        place = f" near {re.sub(r'[^ -~]', '?', around.replace(bytes(1), b'').decode('latin-1'))!r}"
+    return f"the text{place} is not {encoding}: pass its encoding, such as --encoding cp1252 or utf-16"
+
+
+def check_readable(path: Path) -> None:
+    if path == STANDARD_INPUT:
+        return
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file")
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder; name its files, as in {path / '*.csv'}")
+
+
+@contextmanager
+def opened(path: Path, encoding: str) -> Iterator[Source]:
+    """Open a source, and put its name on any fault that is met while it is read."""
+    check_readable(path)
+    name = "standard input" if path == STANDARD_INPUT else path
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        raise InputError(f"--encoding {encoding} is not known: try utf-8, cp1252 or utf-16") from error
+    try:
+        with ExitStack() as stack:
+            stream = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(path.open("rb"))
+            if not isinstance(stream, io.BufferedReader):
+                stream = io.BufferedReader(cast(io.RawIOBase, stream))
+                stack.callback(stream.detach)
+            yield Source(path, stream, encoding)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name}: the gzip data is damaged or cut short ({error})") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error

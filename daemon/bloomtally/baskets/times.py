@@ -1,0 +1,35 @@
+"""One event time to its hour."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from numbers import Real
+
+from bloomtally.errors import InputError
+
+# Epoch times from 1973 to 5138. A smaller number is more likely a date like 20240131, or no time at all.
+EARLIEST_SECOND, EARLIEST_MILLISECOND, LATEST_MILLISECOND = 10**8, 10**11, 10**14
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def hour_of(value: datetime | date | str | int | float) -> int:
+    """Whole hours since 1970 UTC, of ISO 8601 text or epoch seconds or milliseconds. No zone means UTC."""
+    try:
+        return _hour_of(value)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(
+            f"{value!r:.60} is not a time: use ISO 8601, as in 2024-01-31T09:00Z, or epoch seconds or milliseconds"
+        ) from error
+
+
+def _hour_of(value: object) -> int:
+    if isinstance(value, str):
+        text = value.strip().upper()
+        value = float(text) if re.fullmatch(r"\d{9,}(\.\d*)?", text) else datetime.fromisoformat(text)
+    if isinstance(value, datetime):
+        return (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(hours=1)
+    if isinstance(value, date):
+        return (value - _EPOCH.date()).days * 24
+    if isinstance(value, Real) and EARLIEST_SECOND <= (number := float(value)) < LATEST_MILLISECOND:
+        return int(number // (3600 if number < EARLIEST_MILLISECOND else 3_600_000))
+    raise ValueError(value)

@@ -1,0 +1,108 @@
+"""Numbers for the names of items and groups. Each distinct spelling is worked out once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from bloomtally.arrays import Items
+from bloomtally.baskets.chunk import Baskets, canonical
+from bloomtally.baskets.rows import BLANK, Rows
+from bloomtally.errors import InputError
+
+
+class _Numbers(dict[Any, int]):
+    """From a spelling to its name's place in `names`, which grows as new spellings are looked up."""
+
+    def __init__(self, name_of: Callable[[str], str | None]) -> None:
+        self.names: list[str] = []
+        self._places: dict[str, int] = {}
+        self._name_of = name_of
+
+    def __missing__(self, spelling: object) -> int:
+        name = self._name_of(canonical(_text(spelling)))
+        number = BLANK if name is None else self._places.setdefault(name, len(self.names))
+        if name is not None and number == len(self.names):
+            self.names.append(name)
+        if spelling == spelling:  # Each NaN would be a new key.
+            self[spelling] = number
+        return number
+
+    def of(self, spellings: Iterable[object]) -> Items:
+        try:
+            return np.fromiter(map(self.__getitem__, spellings), np.int32)
+        except TypeError as error:
+            raise InputError(f"a name must be text or a number ({error})") from error
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bool | np.bool_):
+        raise InputError("True and False are not names: pass one-hot data as a frame or an array")
+    if isinstance(value, Real):
+        whole = isinstance(value, Integral) or float(value).is_integer()
+        return str(int(value)) if whole else "" if value != value else str(value)  # type: ignore[call-overload]
+    if value is None:
+        return ""
+    raise TypeError(f"found {type(value).__name__}")
+
+
+class Vocabulary:
+    """The names that one source has used so far. With `categories`, an item is named by its category."""
+
+    def __init__(self, categories: Mapping[str, str] | None = None) -> None:
+        self._categories = categories
+        self._items = _Numbers(self._item_name)
+        self._groups = _Numbers(str)
+        self.names = self._items.names
+        self.group_names = self._groups.names
+        self.uncategorised: set[str] = set()
+
+    def _item_name(self, name: str) -> str | None:
+        if name and self._categories is not None:
+            if name in self._categories:
+                return self._categories[name]
+            self.uncategorised.add(name)
+        return name or None
+
+    def items(self, spellings: Iterable[object]) -> Items:
+        """Each spelling's index into `names`, or BLANK."""
+        return self._items.of(spellings)
+
+    def groups(self, spellings: Iterable[object]) -> Items:
+        return self._groups.of(spellings)
+
+    def rows(self, baskets: Sequence[Iterable[str]]) -> Rows:
+        if not set(map(type, baskets)) <= {list, tuple, set, frozenset}:
+            baskets = [_listed(basket) for basket in baskets]
+        lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))  # type: ignore[arg-type]
+        return Rows.of(lengths, self.items(chain.from_iterable(baskets)))
+
+    def chunk(
+        self,
+        baskets: Sequence[Iterable[str]],
+        hours: Sequence[int] | None = None,
+        groups: Sequence[str] | None = None,
+    ) -> Baskets:
+        """These baskets as one chunk. Its names are this vocabulary's own lists, which later calls extend."""
+        for label, column in (("times", hours), ("groups", groups)):
+            if column is not None and len(column) != len(baskets):
+                raise InputError(f"there are {len(baskets)} baskets but {len(column)} {label}")
+        rows = self.rows(baskets)
+        return Baskets(
+            self.names,
+            rows.starts,
+            rows.items,
+            None if hours is None else np.asarray(hours, np.int32),
+            None if groups is None else self.groups(groups),
+            self.group_names,
+        )
+
+
+def _listed(basket: object) -> list[str]:
+    if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+        raise InputError(f"a basket must be a list of names, such as ['tea', 'rum'], not {basket!r:.60}")
+    return list(basket)
