@@ -1,1 +1,36 @@
-"""Frequent itemsets and association rules, mined from keyed Bloom filters."""
+"""Frequent itemsets and association rules, mined from keyed Bloom filters. See docs/python.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bloomtally.client.api import mine as mine
+    from bloomtally.client.mined import Mined as Mined
+    from bloomtally.client.mined import Released as Released
+    from bloomtally.client.owner import Owner as Owner
+    from bloomtally.client.producer import Producer as Producer
+    from bloomtally.client.reader import Reader as Reader
+    from bloomtally.errors import BloomtallyError as BloomtallyError
+    from bloomtally.limits import Limits as Limits
+
+# Each name is imported on first use, since numba and Kafka's client take most of a second.
+_HOMES = {
+    "BloomtallyError": "errors",
+    "Limits": "limits",
+    "Mined": "client.mined",
+    "Owner": "client.owner",
+    "Producer": "client.producer",
+    "Reader": "client.reader",
+    "Released": "client.mined",
+    "mine": "client.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bloomtally' has no attribute {name!r}")
+    return getattr(import_module(f"bloomtally.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

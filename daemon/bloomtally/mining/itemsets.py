@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,7 +31,21 @@ class Level:
 
     def find(self, sets: Items) -> Indices:
         """The row of each of these sets, or -1. The order of a set's items does not matter."""
-        return self._index.find(sets)
+        return self._index.find(sets)[:, 0]
+
+    def find_subsets(self, larger: Items) -> Indices:
+        """For sets of one more item: at [r, c], the row of set r without its column c, or -1."""
+        return self._index.find(larger, larger.shape[1])
+
+    def having_subsets(self, larger: Items, columns: int) -> Indices:
+        """Which sets of one more item are here without any one of their first columns."""
+        return np.flatnonzero(self._index.find(larger, columns, stop_at_miss=True)[:, 0] >= 0)
+
+    def recounted(self, counts: Counts) -> "Level":
+        """The same sets with other counts, and the same index if one was built."""
+        level = Level(self.sets, counts)
+        vars(level).update(vars(self), counts=counts)
+        return level
 
     def take(self, rows: Mask | Indices) -> "Level":
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
@@ -74,9 +89,7 @@ class Itemsets:
         Below the single items stands only the empty set, as row 0. A missing subset is -1.
         """
         found = [np.zeros((len(level), 1), np.int64) for level in self.levels[:1]]
-        for below, level in zip(self.levels, self.levels[1:], strict=False):
-            rows = [below.find(np.delete(level.sets, column, axis=1)) for column in range(level.size)]
-            found.append(np.stack(rows, axis=1))
+        found += (below.find_subsets(level.sets) for below, level in pairwise(self.levels))
         return tuple(found)
 
     def maximal(self) -> list[Mask]:

@@ -1,0 +1,3 @@
+from bloomtally.cli import main
+
+main()

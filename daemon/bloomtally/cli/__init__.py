@@ -1,0 +1,31 @@
+"""The command line. Commands import what is heavy when they run, so that each pays only for its own."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from bloomtally.errors import BloomtallyError, HeldError, InputError, StaleError
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_HELD, EXIT_STALE = 1, 2, 3, 4
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit code."""
+    from bloomtally.cli.app import app
+    from bloomtally.cli.console import say
+
+    try:
+        app(list(arguments), prog_name="bloomtally")
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    except BloomtallyError as error:
+        say(*f"bloomtally: {error}".split("\n"))
+        codes = {InputError: EXIT_BAD_INPUT, HeldError: EXIT_HELD, StaleError: EXIT_STALE}
+        return next((code for kind, code in codes.items() if isinstance(error, kind)), EXIT_FAILED)
+    return 0
+
+
+def main() -> None:
+    # Nothing here multiplies large matrices, and BLAS threads spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

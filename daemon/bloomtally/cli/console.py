@@ -1,0 +1,55 @@
+"""What commands say beside their results. It goes to standard error, so that results can be piped."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bloomtally.baskets.chunk import Baskets
+    from bloomtally.baskets.reading import Reading
+    from bloomtally.cli.options import Outputs
+    from bloomtally.mining.result import Result
+
+
+def printable(line: str) -> str:
+    """Names may hold anything, terminal escapes too."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
+
+
+def say(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def narrated(reading: "Reading") -> Iterator["Baskets"]:
+    """The chunks, with progress on a terminal, and afterwards what was read."""
+    yield from _with_progress(reading) if sys.stderr.isatty() else reading
+    say(*reading.summary())
+
+
+def _with_progress(reading: "Reading") -> Iterable["Baskets"]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task, baskets = progress.add_task("Reading", total=None), 0
+        for chunk in reading:
+            baskets += len(chunk)
+            done = reading.progress
+            progress.update(task, description=f"{baskets:,} baskets", completed=done, total=done and 1)
+            yield chunk
+
+
+def deliver(result: "Result", outputs: "Outputs", title: str) -> None:
+    """Write the files that were asked for, or else print a table."""
+    from bloomtally.client.mined import Mined
+
+    if outputs.paths:
+        mined = Mined(result)
+        mined.write(outputs.itemsets, outputs.rules, outputs.report, title)
+        say(f"Wrote {repr(mined)[1:-1]} to {' and '.join(map(str, outputs.paths))}.")
+    else:
+        from bloomtally.reports.table import print_result
+
+        print_result(result)
+    say(*result.notes)

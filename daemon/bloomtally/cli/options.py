@@ -1,0 +1,117 @@
+"""Option groups: a parameter typed as a dataclass stands for one flag for each of its documented fields."""
+
+import csv
+import dataclasses
+import functools
+import inspect
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bloomtally.errors import InputError
+from bloomtally.options import option
+
+if TYPE_CHECKING:
+    from bloomtally.config import Config
+
+Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The key file.")]
+Candidates = Annotated[
+    Path | None, typer.Option(help="Count only the sets in this file, one a line, and their subsets.")
+]
+Timeout = Annotated[str, typer.Option(help="How long to wait for an answer.")]
+
+_PANELS = {
+    "Query": "What to look for",
+    "ReadOptions": "Reading files",
+    "Period": "Which baskets",
+    "Terms": "Releasing",
+    "Kafka": "Kafka",
+    "Outputs": "Output",
+}
+_SETS = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Kafka:
+    bootstrap: str | None = option(None, "A broker, as HOST:PORT; several with commas.")
+    prefix: str | None = option(None, "What the topics' names start with; bloomtally unless given.")
+    config: Path | None = option(None, "A YAML file, which also carries TLS and SASL. Flags override it.")
+
+    def load(self) -> "Config":
+        from bloomtally.config import load_config
+
+        return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix})
+
+
+@dataclass(frozen=True)
+class Outputs:
+    itemsets: Path | None = option(None, "Write the itemsets to this .jsonl, .csv or .parquet file.")
+    rules: Path | None = option(None, "Write the rules to this .jsonl, .csv or .parquet file.")
+    report: Path | None = option(None, "Write a page of the rules to this .html file.")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in (self.itemsets, self.rules, self.report) if path]
+
+    def check(self, inputs: typing.Sequence[Path] = ()) -> None:
+        """Before long work starts."""
+        from bloomtally.reports.files import FORMATS, check_target
+
+        taken = {path.resolve() for path in inputs}
+        for path in self.paths:
+            check_target(path, (".html",) if path is self.report else FORMATS)
+            if path.resolve() in taken:
+                raise InputError(f"{path} is already an input or output of this command: choose another name")
+            taken.add(path.resolve())
+
+
+def _flags(group: type[Any]) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(group) if "help" in field.metadata]
+
+
+def _parameter(group: type[Any], field: dataclasses.Field[Any]) -> inspect.Parameter:
+    repeated = typing.get_origin(field.type) is tuple
+    flag = typer.Option(
+        f"--{field.name.replace('_', '-')}",
+        help=field.metadata["help"],
+        rich_help_panel=_PANELS[group.__name__],
+    )
+    return inspect.Parameter(
+        field.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None if repeated else field.default,
+        annotation=Annotated[list[str] | None if repeated else field.type, flag],
+    )
+
+
+def _value(field: dataclasses.Field[Any], given: Any) -> Any:
+    if field.type == _SETS:
+        return tuple(map(tuple, csv.reader(given or (), skipinitialspace=True)))
+    return tuple(given or ()) if typing.get_origin(field.type) is tuple else given
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += (_parameter(groups[name], field) for field in _flags(groups[name]))
+        else:
+            parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        built = {
+            name: group(**{field.name: _value(field, values.pop(field.name)) for field in _flags(group)})
+            for name, group in groups.items()
+        }
+        command(**values, **built)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

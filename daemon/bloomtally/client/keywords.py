@@ -1,0 +1,102 @@
+"""The Python API's keyword arguments: the command line's options, under the same names."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from datetime import date
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from bloomtally.errors import InputError
+
+Share: TypeAlias = float | str | Fraction
+Names: TypeAlias = str | Iterable[str]
+
+
+class QueryKeywords(TypedDict, total=False):
+    min_support: Share
+    min_count: int
+    top: int
+    min_confidence: Share
+    max_length: int
+    closed: bool
+    maximal: bool
+    containing: Names
+    excluding: Names
+    antecedent: Names
+    consequent: Names
+    in_antecedent: Names
+    in_consequent: Names
+    not_in_antecedent: Names
+    not_in_consequent: Names
+    where: Names
+    non_redundant: bool
+    sort: str
+    rules: bool
+
+
+class ReadKeywords(TypedDict, total=False):
+    layout: Literal["lines", "wide", "onehot"]
+    basket: Names
+    item: str
+    quantity: str
+    time: str
+    time_format: str
+    group: str
+    ignore_column: Names
+    separator: str
+    item_separator: str
+    no_header: bool
+    counts: bool
+    blank_id: Literal["above", "skip"]
+    shared_ids: Literal["join", "separate"]
+    encoding: str
+    sheet: str
+    catalog: str | PathLike[str]
+    level: str
+
+
+class AskKeywords(QueryKeywords, total=False):
+    in_group: str
+    since: str | date
+    until: str | date
+    window: str
+
+
+class MineKeywords(AskKeywords, ReadKeywords, total=False):
+    pass
+
+
+class JobKeywords(QueryKeywords, total=False):
+    base: int
+    min_group: int
+    uncertified: bool
+    check: Names
+    hide: Iterable[Iterable[str]]
+
+
+def build(keywords: Mapping[str, Any], *kinds: type[Any]) -> list[Any]:
+    """Share the keywords out among these dataclasses. One that none of them takes is an error."""
+    fields = [{field.name: field for field in dataclasses.fields(kind)} for kind in kinds]
+    if unknown := set(keywords).difference(*fields):
+        raise InputError(f"there is no option called {min(unknown)!r}")
+    given = {name: value for name, value in keywords.items() if value is not None}
+    return [
+        kind(**{name: _plain(given[name], own[name].type) for name in own if name in given})
+        for kind, own in zip(kinds, fields, strict=True)
+    ]
+
+
+def _plain(value: Any, kind: Any) -> Any:
+    if kind == tuple[tuple[str, ...], ...]:
+        return tuple(_plain(names, tuple[str, ...]) for names in value)
+    if kind == tuple[str, ...]:
+        return (
+            tuple(map(str, value))
+            if isinstance(value, Iterable) and not isinstance(value, str)
+            else (str(value),)
+        )
+    if kind == str | None:
+        return str(value)  # 0.07 means 7/100, not the nearest binary fraction.
+    return Path(value) if kind == Path | None else value

@@ -1,0 +1,144 @@
+"""Supports from one segment's matches. Each kernel adds `sign` times its count over the chosen rows.
+
+Every set is counted from one of its items, the pivot, by visiting only the rows that hold it.
+"""
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Indices, Items, Mask, Words
+from bloomtally.kernel import kernel, popcount
+
+_BLOCK_WORDS = 64
+"""Sets are counted over this many words of the pivot's rows at a time, so that the bitmaps stay in cache."""
+
+
+@kernel
+def count_items(item_starts: Items, item_rows: Items, chosen: Mask, sign: int, counts: Counts) -> None:
+    for item in range(min(len(counts), len(item_starts) - 1)):
+        rows = item_rows[item_starts[item] : item_starts[item + 1]]
+        total = 0
+        for entry in range(len(rows)):
+            total += chosen[np.uint32(rows[entry])]
+        counts[item] += sign * total
+
+
+@kernel
+def count_pairs(
+    row_starts: Items,
+    row_items: Items,
+    item_starts: Items,
+    item_rows: Items,
+    chosen: Mask,
+    sign: int,
+    pivots: Items,
+    slots: Items,
+    counts: Counts,
+) -> None:
+    """counts[p, slots[item]] gains the rows that hold both pivots[p] and the item."""
+    for index in range(len(pivots)):
+        pivot = pivots[index]
+        if pivot >= len(item_starts) - 1:
+            continue
+        partners = counts[index]
+        for entry in range(np.uint32(item_starts[pivot]), np.uint32(item_starts[pivot + 1])):
+            row = np.uint64(np.uint32(item_rows[entry]))
+            if chosen[row]:
+                for other in range(np.uint32(row_starts[row]), np.uint32(row_starts[row + np.uint64(1)])):
+                    partners[np.uint32(slots[np.uint32(row_items[other])])] += sign
+
+
+@kernel
+def assign_slots(sets: Items, slots: Items, local: Items, members: Items, groups: Indices) -> int:
+    """Split sets into groups of one pivot, their first item, and number each group's other items from 1.
+
+    groups[g] is (first set, first member); the group's items are members[first member:], in slot order.
+    Returns the number of groups. `slots` comes and is left zeroed.
+    """
+    count = used = 0
+    for row in range(len(sets) + 1):
+        if row == 0 or row == len(sets) or sets[row, 0] != sets[row - 1, 0]:
+            for member in range(groups[count - 1, 1] if count else 0, used):
+                slots[members[member]] = 0
+            groups[count, 0], groups[count, 1] = row, used
+            count += 1
+        for column in range(1, sets.shape[1] if row < len(sets) else 0):
+            item = sets[row, column]
+            if slots[item] == 0:
+                members[used] = item
+                used += 1
+                slots[item] = used - groups[count - 1, 1]
+            local[row, column - 1] = slots[item]
+    return count - 1
+
+
+@kernel
+def _count_block(
+    local: Items, bitmaps: Words, words: int, prefixes: Words, sign: int, counts: Counts
+) -> None:
+    """Each set costs one AND on its parent, which it mostly shares with the set before it."""
+    last = local.shape[1] - 1
+    for row in range(len(local)):
+        depth = 0
+        while row and depth < last and local[row, depth] == local[row - 1, depth]:
+            depth += 1
+        for column in range(depth, last):
+            slot = np.uint32(local[row, column])
+            for word in range(words):
+                prefixes[column + 1, word] = prefixes[column, word] & bitmaps[slot, word]
+        slot, parent, total = np.uint32(local[row, last]), np.uint32(last), 0
+        for word in range(words):
+            total += popcount(prefixes[parent, word] & bitmaps[slot, word])
+        counts[row] += sign * total
+
+
+@kernel
+def count_sets(
+    row_starts: Items,
+    row_items: Items,
+    item_starts: Items,
+    item_rows: Items,
+    chosen: Mask,
+    sign: int,
+    pivots: Items,
+    groups: Indices,
+    members: Items,
+    local: Items,
+    slots: Items,
+    bitmaps: Words,
+    prefixes: Words,
+    counts: Counts,
+) -> None:
+    """For each pivot, draw a bitmap of each other item over the pivot's rows alone, then AND and count."""
+    for group in range(len(pivots)):
+        pivot = pivots[group]
+        if pivot >= len(item_starts) - 1:
+            continue
+        first, stop = groups[group, 0], groups[group + 1, 0]
+        others = members[groups[group, 1] : groups[group + 1, 1]]
+        for slot in range(len(others)):
+            slots[others[slot]] = slot + 1
+        entry, end = item_starts[pivot], item_starts[pivot + 1]
+        while entry < end:
+            drawn = 0
+            while entry < end and drawn < 64 * _BLOCK_WORDS:
+                row = np.uint64(np.uint32(item_rows[np.uint32(entry)]))
+                entry += 1
+                if chosen[row]:
+                    word, bit = np.uint64(drawn >> 6), np.uint64(1) << np.uint64(drawn & 63)
+                    for other in range(np.uint32(row_starts[row]), np.uint32(row_starts[row + np.uint64(1)])):
+                        bitmaps[np.uint32(slots[np.uint32(row_items[other])]), word] |= bit
+                    drawn += 1
+            words = (drawn + 63) >> 6
+            if words:
+                _count_block(local[first:stop], bitmaps, words, prefixes, sign, counts[first:stop])
+            for slot in range(len(others) + 1):
+                for used in range(words):
+                    bitmaps[slot, used] = 0
+        for slot in range(len(others)):
+            slots[others[slot]] = 0
+
+
+def scratch(members: int, size: int) -> tuple[Words, Words]:
+    """The bitmaps and prefixes that count_sets needs. Slot 0 takes the items that no set has."""
+    width = _BLOCK_WORDS + 8  # Not a power of two, or all the bitmaps would share a few cache sets.
+    return np.zeros((members + 1, width), np.uint64), np.full((size, width), ~np.uint64(0))

@@ -1,0 +1,106 @@
+"""Supports over many segments, on all cores. Supports add up, over segments as over workers."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Items, Mask
+from bloomtally.counting import kernels
+from bloomtally.counting.matching import Matches
+from bloomtally.errors import LimitError
+from bloomtally.mining.pairs import Pairs
+
+THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+_BAND_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Chosen rows of one segment, to add to the counts or, with a sign of -1, to take off."""
+
+    matches: Matches
+    chosen: Mask
+    sign: int = 1
+
+    def arguments(self) -> tuple[Items, Items, Items, Items, Mask, int]:
+        found = self.matches
+        return found.row_starts, found.row_items, found.item_starts, found.item_rows, self.chosen, self.sign
+
+
+def _summed(count: Callable[[Sequence[Rows]], Counts], parts: Sequence[Rows]) -> Counts:
+    threads = min(THREADS, len(parts))
+    if threads <= 1:
+        return count(parts)
+    with ThreadPoolExecutor(threads) as pool:
+        total, *others = pool.map(count, [parts[first::threads] for first in range(threads)])
+    for other in others:
+        total += other
+    return total
+
+
+def _item_range(parts: Sequence[Rows], items: Items) -> int:
+    return max([int(items.max(initial=0)) + 1, *(len(part.matches.item_starts) for part in parts)])
+
+
+def count_items(parts: Sequence[Rows], items: Items) -> Counts:
+    counts = np.zeros(_item_range(parts, items), np.int64)
+    for part in parts:
+        found = part.matches
+        if part.chosen.all():
+            counts[: len(found.item_starts) - 1] += part.sign * np.diff(found.item_starts)
+        else:
+            kernels.count_items(found.item_starts, found.item_rows, part.chosen, part.sign, counts)
+    return counts[items]
+
+
+def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) -> Pairs:
+    """The pairs of these items that have a fresh item and a count, by their places in `items`."""
+    slots = np.full(_item_range(parts, items), len(items), np.int32)
+    slots[items] = np.arange(len(items))
+    places = np.flatnonzero(fresh)
+    height = max(1, min(_BAND_CELLS // (len(items) + 1), len(places) // 8))
+
+    def count_band(band: np.ndarray) -> Pairs:
+        counts = np.zeros((len(band), len(items) + 1), np.int64)
+        for part in parts:
+            kernels.count_pairs(*part.arguments(), items[band], slots, counts)
+        # A pair of two fresh items was counted from both: keep it once.
+        wanted = np.c_[(np.arange(len(items)) > band[:, None]) | ~fresh, np.zeros(len(band), np.bool_)]
+        cells = np.flatnonzero(wanted & (counts != 0))
+        rows, partners = np.divmod(cells, len(items) + 1)
+        return Pairs.of(band[rows], partners, counts.ravel()[cells])
+
+    found: list[Pairs] = []
+    with ThreadPoolExecutor(THREADS) as pool:
+        for pairs in pool.map(count_band, (places[at : at + height] for at in range(0, len(places), height))):
+            found.append(pairs)
+            if sum(map(len, found)) > limit:
+                pool.shutdown(cancel_futures=True)
+                raise LimitError(f"the frequent items form over {limit:,} pairs: raise --min-support")
+    return Pairs.join(found)
+
+
+def count_sets(parts: Sequence[Rows], sets: Items) -> Counts:
+    """Fastest where a set's first item is its rarest and sets with the same first items stand together."""
+    if not len(sets) or not parts:
+        return np.zeros(len(sets), np.int64)
+    if sets.shape[1] == 1:
+        return count_items(parts, sets[:, 0])
+    sets = np.require(sets, np.int32, ["C", "W"])
+    item_range = _item_range(parts, sets)
+    local = np.empty((len(sets), sets.shape[1] - 1), np.int32)
+    members, groups = np.empty(local.size, np.int32), np.empty((len(sets) + 1, 2), np.int64)
+    groups = groups[: kernels.assign_slots(sets, np.zeros(item_range, np.int32), local, members, groups) + 1]
+    pivots = sets[groups[:-1, 0], 0]
+
+    def count(share: Sequence[Rows]) -> Counts:
+        counts, slots = np.zeros(len(sets), np.int64), np.zeros(item_range, np.int32)
+        scratch = kernels.scratch(int(np.diff(groups[:, 1]).max()), sets.shape[1])
+        for part in share:
+            kernels.count_sets(*part.arguments(), pivots, groups, members, local, slots, *scratch, counts)
+        return counts
+
+    return _summed(count, parts)

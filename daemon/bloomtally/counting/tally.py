@@ -1,0 +1,89 @@
+"""Incremental support counters: a known candidate costs only the baskets that came or went since it was counted."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Items, Mask
+from bloomtally.counting.selection import Selection
+from bloomtally.mining.itemsets import Level
+from bloomtally.mining.pairs import Pairs
+from bloomtally.mining.search import Search
+
+_SLACK = 1.5  # Counters that are no longer needed stay until there are this many times too many.
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A selection, and how many baskets it held. The number shows whether any were deleted meanwhile."""
+
+    selection: Selection
+    baskets: int
+
+
+class Source(Protocol):
+    """Counts over a scope, less those over the scope `before`. It reads only where the two differ."""
+
+    def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts: ...
+
+    def pairs(self, items: Items, fresh: Mask, scope: Scope, before: Scope | None) -> Pairs:
+        """The pairs of these items that have a fresh one."""
+
+
+class Tally:
+    """A mining.search.Counter over `scope`. Move the scope, and the counters follow when next asked.
+
+    Each table remembers its own scope, so a search that fails halfway leaves them all usable.
+    """
+
+    def __init__(self, source: Source, scope: Scope) -> None:
+        self.scope = scope
+        self._source = source
+        self._levels: dict[int, tuple[Scope, Level]] = {}
+        self._pairs = scope, np.empty(0, np.int32), Pairs.join()
+
+    @property
+    def baskets(self) -> int:
+        return self.scope.baskets
+
+    def count(self, sets: Items) -> Counts:
+        size = sets.shape[1]
+        if size not in self._levels:
+            counts = self._source.count(sets, self.scope, None)
+            self._levels[size] = self.scope, Level(sets, counts)
+            return counts
+        before, known = self._levels[size]
+        if before != self.scope:
+            known = known.recounted(known.counts + self._source.count(known.sets, self.scope, before))
+        rows = known.find(sets)
+        if len(late := np.flatnonzero(rows < 0)):
+            rows[late] = len(known) + np.arange(len(late))
+            counted_back = self._source.count(sets[late], self.scope, None)
+            known = Level(
+                np.concatenate([known.sets, sets[late]]), np.concatenate([known.counts, counted_back])
+            )
+        self._levels[size] = self.scope, known
+        return known.counts[rows]
+
+    def pairs(self, items: Items) -> Pairs:
+        before, known, pairs = self._pairs
+        if before != self.scope and len(known):
+            pairs += self._source.pairs(known, np.ones(len(known), np.bool_), self.scope, before)
+        together = np.union1d(known, items)
+        if (late := ~np.isin(together, known)).any():
+            pairs += self._source.pairs(together, late, self.scope, None)
+        self._pairs = self.scope, together, pairs
+        return pairs
+
+    def trim(self, search: Search) -> None:
+        """Forget counters that this search, over the present scope, had little use for."""
+        used = {level.size: level for level in search.counted if isinstance(level, Level)}
+        self._levels = {
+            size: (scope, known) if len(known) <= _SLACK * len(used[size]) else (self.scope, used[size])
+            for size, (scope, known) in self._levels.items()
+            if size in used
+        }
+        scope, known_items, pairs = self._pairs
+        if len(known_items) > _SLACK * len(items := np.intersect1d(known_items, search.frequent.items)):
+            self._pairs = scope, items, pairs.take(np.isin(pairs.level().sets, items).all(axis=1))

@@ -1,0 +1,106 @@
+"""The encoder's hot loops."""
+
+import numpy as np
+
+from bloomtally.arrays import Bytes, Indices, Items, Positions, Words
+from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS
+from bloomtally.kernel import kernel, popcount
+
+# An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
+PATTERN_LOG_BITS = 11
+PATTERN_WORDS = 1 << (PATTERN_LOG_BITS - MIN_LOG_BITS)
+
+_ONE = np.uint64(1)
+
+
+@kernel
+def _set_bits(positions: Positions, item: int, bits: int, words: Words) -> None:
+    for hash_ in range(positions.shape[1]):
+        position = np.uint64(positions[item, hash_] & (bits - 1))
+        words[position >> np.uint64(6)] |= _ONE << (position & np.uint64(63))
+
+
+@kernel
+def draw_patterns(positions: Positions, patterns: Words) -> None:
+    for item in range(len(positions)):
+        _set_bits(positions, item, 1 << PATTERN_LOG_BITS, patterns[item])
+
+
+@kernel
+def encode(
+    starts: Indices,
+    items: Items,
+    positions: Positions,
+    patterns: Words,
+    words: Words,
+    word_starts: Indices,
+    log_bits: Bytes,
+) -> None:
+    """Give each basket the shortest filter that it fills at most half.
+
+    Folding a filter in two never makes it emptier, so start long and fold until the next fold would overfill.
+    """
+    at = 0
+    for basket in range(len(log_bits)):
+        first, last = starts[basket], starts[basket + 1]
+        hashes = (last - first) * positions.shape[1]
+        row = words[at:]
+        length = PATTERN_LOG_BITS
+        while length < MAX_LOG_BITS and 2 * hashes > 1 << length:
+            length += 1
+        for word in range(1 << (length - MIN_LOG_BITS)):
+            row[word] = 0
+        if length == PATTERN_LOG_BITS:
+            for entry in range(first, last):
+                item = np.uint32(items[entry])
+                for word in range(PATTERN_WORDS):
+                    row[word] |= patterns[item, word]
+        else:
+            for entry in range(first, last):
+                _set_bits(positions, items[entry], 1 << length, row)
+        while length > MIN_LOG_BITS:
+            half = np.uint64(1 << (length - MIN_LOG_BITS - 1))
+            if 4 * hashes > 1 << length:
+                ones = 0
+                for low in range(half):
+                    ones += popcount(row[low] | row[half + low])
+                if 4 * ones > 1 << length:
+                    break
+            for low in range(half):
+                row[low] |= row[half + low]
+            length -= 1
+        word_starts[basket] = at
+        log_bits[basket] = length
+        at += 1 << (length - MIN_LOG_BITS)
+
+
+@kernel
+def pad(words: Words, word_starts: Indices, log_bits: Bytes, seed: Words, padded: Words) -> None:
+    """Copy the filters out, and set random bits until each is exactly half full. Chance is xoshiro256++."""
+    s0, s1, s2, s3 = seed[0], seed[1], seed[2], seed[3]
+    at = 0
+    for basket in range(len(log_bits)):
+        length = np.int64(log_bits[basket])
+        source, row = words[word_starts[basket] :], padded[at:]
+        missing = 1 << (length - 1)
+        for word in range(1 << (length - MIN_LOG_BITS)):
+            row[word] = source[word]
+            missing -= popcount(source[word])
+        last_word = np.uint64((1 << (length - MIN_LOG_BITS)) - 1)
+        while missing > 0:
+            total = s0 + s3
+            chance = (total << np.uint64(23) | total >> np.uint64(41)) + s0
+            shifted = s1 << np.uint64(17)
+            s2 ^= s0
+            s3 ^= s1
+            s1 ^= s2
+            s0 ^= s3
+            s2 ^= shifted
+            s3 = s3 << np.uint64(45) | s3 >> np.uint64(19)
+            for _ in range(3):
+                index, bit = chance >> np.uint64(6) & last_word, chance & np.uint64(63)
+                fresh = ~row[index] >> bit & np.uint64(missing > 0)
+                row[index] |= fresh << bit
+                missing -= np.int64(fresh)
+                chance >>= np.uint64(MAX_LOG_BITS)
+        at += 1 << (length - MIN_LOG_BITS)

@@ -1,0 +1,24 @@
+"""Stated limits. Past one, the request is refused whole; docs/reference.md lists them."""
+
+from dataclasses import dataclass
+
+BASKET_ITEMS = 10_000
+NAME_BYTES = 1_024
+FRAME_BYTES = 900_000
+MESSAGE_BYTES = 1 << 30
+HASHES = range(4, 65)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits that an operator can change."""
+
+    items: int = 1_000_000  # Announced on one prefix.
+    jobs: int = 100
+    candidates: int = 10_000_000  # Of one search, beyond items and pairs.
+    pairs: int = 50_000_000  # Of frequent items, that some basket holds.
+    itemsets: int = 4_000_000
+    rules: int = 5_000_000
+
+
+EXPLOSION_REMEDY = "raise --min-support, or cap the size of sets with --max-length"

@@ -1,0 +1,97 @@
+"""From frequent sets to the itemsets and rules that a query asks for."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from bloomtally.arrays import Items, Mask
+from bloomtally.errors import LimitError
+from bloomtally.limits import Limits
+from bloomtally.mining.itemsets import Itemsets
+from bloomtally.mining.measures import measures
+from bloomtally.mining.query import Query, measure_named
+from bloomtally.mining.result import Result, Rules
+from bloomtally.mining.rules import Lattice, rules_of
+
+
+class _Items:
+    """Tests on padded sets, by the names of items."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = np.array(names, object)
+
+    def among(self, names: Sequence[str]) -> Mask:
+        """By item, and last for the padding."""
+        return np.r_[np.isin(self._names, np.array(names, object)), False]
+
+    def fit(
+        self, sets: Items, must: Sequence[str], never: Sequence[str] = (), only: Sequence[str] = ()
+    ) -> Mask:
+        kept = np.ones(len(sets), np.bool_)
+        if must:
+            kept &= self.among(must)[sets].sum(axis=1) == len(set(must))
+        if never:
+            kept &= ~self.among(never)[sets].any(axis=1)
+        if only:
+            kept &= (self.among(only)[sets] | (sets < 0)).all(axis=1)
+        return kept
+
+
+def choose(
+    query: Query, frequent: Itemsets, names: Sequence[str], threshold: int, limits: Limits, base: int = 1
+) -> Result:
+    """The order of the result, and so which ties are cut, follows from counts and names alone."""
+    by_name = sorted(frequent.items.tolist(), key=names.__getitem__)
+    frequent, names = frequent.renumbered(np.array(by_name, np.int32)), [names[item] for item in by_name]
+    table, items = Lattice.of(frequent), _Items(names)
+
+    shown = items.fit(table.sets, must=query.containing)
+    if frequent.levels and (query.closed or query.maximal):
+        shown &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
+    rows = np.flatnonzero(shown)
+    rules = _rules(query, frequent, table, rows, items, limits, base) if query.rules else None
+    rows = rows[np.argsort(-table.counts[rows], kind="stable")[: query.top]]
+    itemsets = table.sets.take(rows, axis=0)
+    return Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
+
+
+def _rules(
+    query: Query,
+    frequent: Itemsets,
+    table: Lattice,
+    wholes: np.ndarray,
+    items: _Items,
+    limits: Limits,
+    base: int,
+) -> Rules:
+    def measure(rules: Rules, name: str) -> np.ndarray:
+        return measures(rules, frequent.baskets, base, only=name)[name]
+
+    may_follow = ~items.among(query.not_in_consequent)
+    if query.consequent:
+        may_follow &= items.among(query.consequent)
+    kept: list[Rules] = []
+    for rules in rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant):
+        fit = items.fit(rules.antecedents, query.in_antecedent, query.not_in_antecedent, query.antecedent)
+        fit &= items.fit(rules.consequents, query.in_consequent)
+        for name, compare, bound in query.conditions():
+            fit &= compare(measure(rules, name), bound)
+        kept.append(rules if fit.all() else rules.take(fit))
+        if query.top:
+            rules = _joined(kept)
+            kept = [rules.take(np.argsort(-rules.counts, kind="stable")[: query.top])]
+        if sum(map(len, kept)) > limits.rules:
+            raise LimitError(
+                f"there are over {limits.rules:,} rules: raise --min-confidence or --min-support, "
+                "or add --max-length, --non-redundant or --top"
+            )
+    rules, name = _joined(kept), measure_named(query.sort, "--sort")
+    best_first = measure(rules, name) * (1 if name.startswith("p_") else -1)
+    return rules.take(np.lexsort([-rules.counts, best_first]))
+
+
+def _joined(parts: list[Rules]) -> Rules:
+    columns = (field.name for field in fields(Rules) if field.name != "tested")
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
+    return Rules(**joined, tested=parts[0].tested)

@@ -1,0 +1,145 @@
+"""Rules from frequent sets: the paper's Algorithm 2, on the items of a set in place of its bits.
+
+Any subset of a set is reached by dropping its columns from the right, since that leaves the others in place.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Indices, Items, Mask, starts_of
+from bloomtally.kernel import kernel, popcount
+from bloomtally.mining.itemsets import Itemsets
+from bloomtally.mining.result import Rules
+
+_STEP = 1 << 19  # Rules made at a time, so that memory follows the rules kept.
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """All levels as one table, for sets whose items ascend."""
+
+    sets: Items  # Padded with -1.
+    sizes: Indices
+    counts: Counts
+
+    @classmethod
+    def of(cls, itemsets: Itemsets) -> "Lattice":
+        levels = itemsets.levels
+        sizes = np.repeat(np.arange(1, len(levels) + 1), [len(level) for level in levels])
+        counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in levels)])
+        return cls(_stacked([level.sets for level in levels]), sizes, counts)
+
+
+def _stacked(blocks: list[Items] | list[Indices]) -> Items:
+    firsts = starts_of(np.array([len(block) for block in blocks], np.int64))
+    table = np.full((firsts[-1], max(1, len(blocks))), -1, np.int32)
+    for first, block in zip(firsts, blocks, strict=False):
+        table[first : first + len(block), : block.shape[1]] = block
+    return table
+
+
+@kernel
+def _is_redundant(
+    whole: int, antecedent: int, right: int, sizes: Indices, counts: Counts, drop: Items, stack: Indices
+) -> bool:
+    """Whether the same consequent follows as confidently from only some of the antecedent."""
+    confidence = counts[whole] / counts[antecedent]
+    stack[0, 0], stack[0, 1], stack[0, 2] = whole, antecedent, sizes[whole]
+    depth = 1
+    while depth:
+        depth -= 1
+        both, left, columns = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+        for column in range(columns if sizes[left] > 1 else 0):
+            if not right >> column & 1:
+                smaller = drop[both, column]
+                fewer = drop[left, column - popcount(np.uint64(right & ((1 << column) - 1)))]
+                if counts[smaller] / counts[fewer] >= confidence:
+                    return True
+                stack[depth, 0], stack[depth, 1], stack[depth, 2] = smaller, fewer, column
+                depth += 1
+    return False
+
+
+@kernel
+def _make_rules(
+    wholes: Indices,
+    sets: Items,
+    sizes: Indices,
+    counts: Counts,
+    drop: Items,
+    needed: Counts,
+    may_follow: Mask,
+    non_redundant: bool,
+    stacks: Indices,
+    rules: Items,
+) -> tuple[int, int]:
+    """Write rules as (whole, antecedent, consequent) until a step is full; return rules and sets done."""
+    made, stack = 0, stacks[0]
+    for done in range(len(wholes)):
+        if made >= _STEP:
+            return made, done
+        whole = wholes[done]
+        stack[0, 0], stack[0, 1], stack[0, 2] = whole, 0, sizes[whole]
+        depth = 1
+        while depth:
+            depth -= 1
+            left, moved, columns = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+            for column in range(columns if sizes[left] > 1 else 0):
+                antecedent, right = np.int64(drop[left, column]), moved | 1 << column
+                # Moving more items to the right only lowers confidence, so a failure ends the branch.
+                if counts[whole] < needed[antecedent] or not may_follow[sets[whole, column]]:
+                    continue
+                stack[depth, 0], stack[depth, 1], stack[depth, 2] = antecedent, right, column
+                depth += 1
+                if non_redundant and _is_redundant(whole, antecedent, right, sizes, counts, drop, stacks[1]):
+                    continue
+                consequent = whole
+                for other in range(sizes[whole] - 1, -1, -1):
+                    if not right >> other & 1:
+                        consequent = drop[consequent, other]
+                rules[made, 0], rules[made, 1], rules[made, 2] = whole, antecedent, consequent
+                made += 1
+    return made, len(wholes)
+
+
+def rules_of(
+    itemsets: Itemsets,
+    table: Lattice,
+    wholes: Indices,
+    confidence: Fraction,
+    may_follow: Mask,
+    non_redundant: bool,
+) -> Iterator[Rules]:
+    """The confident rules that these rows of the table form, a part at a time; at least one part."""
+    firsts = starts_of(np.array([0, *map(len, itemsets.levels)]))
+    drop = _stacked([rows + first for rows, first in zip(itemsets.subsets, firsts, strict=False)])
+    distinct, inverse = np.unique(table.counts, return_inverse=True)
+    needed = np.array([math.ceil(confidence * count) for count in distinct.tolist()], np.int64)[inverse]
+    tested = int((2.0 ** table.sizes[wholes] - 2).sum())
+    longest = table.sets.shape[1]
+    stacks, made = (
+        np.empty((2, longest * longest + 1, 3), np.int64),
+        np.empty((_STEP + 2**longest, 3), np.int32),
+    )
+    while True:
+        count, done = _make_rules(
+            wholes,
+            table.sets,
+            table.sizes,
+            table.counts,
+            drop,
+            needed,
+            may_follow,
+            non_redundant,
+            stacks,
+            made,
+        )
+        whole, antecedent, consequent = made[:count].T
+        sides = table.sets.take(antecedent, axis=0), table.sets.take(consequent, axis=0)
+        yield Rules(*sides, table.counts[whole], table.counts[antecedent], table.counts[consequent], tested)
+        if not len(wholes := wholes[done:]):
+            return

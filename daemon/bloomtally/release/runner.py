@@ -1,0 +1,125 @@
+"""Running audits in a child process, since a hung thread cannot be killed. Any failure holds the release."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+import msgspec
+
+from bloomtally.errors import InputError
+from bloomtally.release.auditor import installed
+from bloomtally.release.hooks import Case, Finding, Verdict
+
+BUDGET = 20.0
+TIMEOUT = 120.0
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdicts: dict[str, Verdict]
+    failed: dict[str, str]  # For each plugin that gave no verdict of its own: "crash", "timeout" or "error".
+    seconds: dict[str, float]
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.outcome == "passed" for verdict in self.verdicts.values())
+
+    @property
+    def certified(self) -> bool:
+        return any(verdict.certified for verdict in self.verdicts.values())
+
+
+class AuditRunner:
+    """Keeps one child between cases, so that plugins import and compile once."""
+
+    def __init__(self, disabled: Collection[str] = (), timeout: float = TIMEOUT) -> None:
+        plugins = installed()
+        if unknown := set(disabled) - set(plugins):
+            raise InputError(
+                f"audits.disabled names {min(unknown)}, which `bloomtally plugins` does not list"
+            )
+        self.names = [name for name in plugins if name not in disabled]
+        self._timeout = timeout
+        self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def __enter__(self) -> "AuditRunner":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def judge(self, case: Case) -> Judgement:
+        judgement = Judgement({}, {}, {})
+        while waiting := [name for name in self.names if name not in judgement.verdicts]:
+            self._run(case, waiting, judgement)
+        for name in sorted(case.policy.requested.difference(self.names)):
+            judgement.verdicts[name] = _undecided("was asked for but is not loaded", "remove it from --check")
+        if case.policy.hidden and "hidden_sets" not in self.names:
+            judgement.verdicts["hidden_sets"] = _undecided("is not loaded", "ask the operator to enable it")
+        if case.policy.certify and judgement.passed and not judgement.certified:
+            judgement.verdicts["small_cells"] = _undecided("is not loaded", "enable it, or use --uncertified")
+        return judgement
+
+    def _run(self, case: Case, names: list[str], judgement: Judgement) -> None:
+        """Collect verdicts until all are in or the child is lost."""
+
+        def fail(name: str, kind: str, reason: str) -> None:
+            judgement.failed[name] = kind
+            judgement.verdicts[name] = _undecided(reason, "mend the plugin, or list it under audits.disabled")
+
+        name = names[0]
+        try:
+            connection = self._connection()
+            connection.send((case, names, self._timeout))
+            for name in names:
+                started = time.monotonic()
+                answered = connection.poll(self._timeout)
+                judgement.seconds[name] = time.monotonic() - started
+                if not answered:
+                    self.close()
+                    return fail(name, "timeout", f"did not finish within {self._timeout:g} s")
+                try:
+                    judgement.verdicts[name] = _parsed(connection.recv())
+                except ValueError as error:
+                    fail(name, "error", str(error))
+        except (EOFError, OSError):
+            self.close()
+            fail(name, "crash", "ended its process")
+        return None
+
+    def _connection(self) -> Connection:
+        if self._child and self._child[0].poll() is not None:
+            self.close()
+        if self._child is None:
+            ours, theirs = Pipe()
+            with theirs:
+                command = [sys.executable, "-P", "-m", "bloomtally.release.auditor", str(theirs.fileno())]
+                child = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=2, pass_fds=[theirs.fileno()], process_group=0
+                )
+            self._child = child, ours
+        return self._child[1]
+
+    def close(self) -> None:
+        if self._child:
+            (child, connection), self._child = self._child, None
+            child.kill()
+            child.wait()
+            connection.close()
+
+
+def _parsed(reply: bytes | str) -> Verdict:
+    if isinstance(reply, str):
+        raise ValueError(reply)
+    try:
+        return msgspec.json.decode(reply, type=Verdict)
+    except msgspec.DecodeError as error:
+        raise ValueError(f"returned a malformed Verdict: {error}") from error
+
+
+def _undecided(reason: str, remedy: str) -> Verdict:
+    return Verdict("undecided", (Finding(f"The audit {reason}."),), remedy)
