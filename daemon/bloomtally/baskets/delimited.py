@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,7 +19,24 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
 _LONGEST_CELL = 1 << 17
 
 
-def separator_of(block: bytes, suffix: str, given: str | None) -> str:
+@dataclass(frozen=True)
+class Delimited:
+    separator: str
+    sample: list[list[str]]  # The trimmed cells of the first rows.
+    blocks: Iterator[bytes]  # All the rows, the sample's too, with regular quotes.
+
+
+def delimited(first: bytes, rest: Iterator[bytes], suffix: str, given: str | None) -> Delimited:
+    """Text of which the first block has been read."""
+    if hint := re.match(rb'"?sep=(.)"?[,;\t]*(?=\n)', first, re.IGNORECASE):  # A line that only Excel reads.
+        first, given = first[hint.end() :], given or hint[1].decode()
+    separator = _separator(first, suffix, given)
+    blocks = _regular(chain([first], rest), separator)
+    first = next(blocks)
+    return Delimited(separator, _first_rows(first, separator), chain([first], blocks))
+
+
+def _separator(block: bytes, suffix: str, given: str | None) -> str:
     """The separator given, or else the one that most of the first lines have outside quotes."""
     if given is not None:
         separator = _NAMED.get(given.lower(), given)
@@ -30,24 +48,29 @@ def separator_of(block: bytes, suffix: str, given: str | None) -> str:
     # Names and numbers often hold commas, so a comma loses a tie.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     best = max(votes, key=votes.__getitem__)
-    if votes[best] and best != "\t":
-        return best
-    spaced = [cell for line in lines for cell in map(str.strip, line.split("\t")) if " " in cell]
+    cells = [cell.strip() for line in lines for cell in line.split("\t")]
+    spaced = [cell for cell in cells if " " in cell and best not in cell]
     aligned = 2 * sum("  " in cell or cell.replace(" ", "").isdigit() for cell in spaced) > len(spaced)
-    if votes[best]:
-        return SPACES if aligned and suffix != ".tsv" else best
-    if aligned or (spaced and suffix not in (".csv", ".tsv")):
-        return SPACES
-    if 2 * len(spaced) > sum(map(bool, lines)):
+    labelled = suffix in (".csv", ".tsv")
+    if not votes[best]:
+        if aligned or (spaced and not labelled):
+            return SPACES
+        unclear = 2 * len(spaced) > sum(map(bool, cells))
+        # Where the first lines hold one item each, they say nothing.
+        best = next((mark for mark in ",\t;|" if mark.encode() in block), "," if spaced else SPACES)
+    elif best == "\t":
+        return SPACES if aligned and not labelled else best
+    else:
+        unclear = len(spaced) > votes[best] and not labelled
+    if unclear:
         raise InputError(
             f"lines such as {spaced[0]!r:.60} have only spaces between words: "
-            "pass --separator space if each word is an item, or --separator , if each line is one"
+            f"pass --separator space if each word is an item, or else --separator {best!r}"
         )
-    # The first lines hold one item each, and say nothing.
-    return next((mark for mark in ",\t;|" if mark.encode() in block), "," if spaced else SPACES)
+    return best
 
 
-def regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
+def _regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
     """Blocks of whole rows, in which quotes only enclose cells or are doubled inside them.
 
     People write 9" tin and `a, "b"`, which parsers that count quotes would join to the next rows.
@@ -117,8 +140,7 @@ def tabbed(block: bytes) -> bytes:
     return b'"'.join(pieces)
 
 
-def first_rows(block: bytes, separator: str) -> list[list[str]]:
-    """The trimmed cells of a regular block's first rows."""
+def _first_rows(block: bytes, separator: str) -> list[list[str]]:
     cut = block.find(b"\n", 1 << 16) + 1 or len(block)
     head = tabbed(block[:cut]) if separator == SPACES else block[:cut]
     rows = csv.reader(io.StringIO(head.decode()), delimiter="\t" if separator == SPACES else separator)
@@ -126,3 +148,10 @@ def first_rows(block: bytes, separator: str) -> list[list[str]]:
         return [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
     except csv.Error as error:
         raise InputError(f"a cell is too long to be a name ({error}): check --separator") from error
+
+
+def most_cells(block: bytes, separator: str) -> int:
+    """The length of a regular block's longest row."""
+    text = np.frombuffer(b"".join(block.split(b'"')[::2]), np.uint8)
+    marks_before = np.searchsorted(np.flatnonzero(text == ord(separator)), np.flatnonzero(text == ord("\n")))
+    return int(np.diff(marks_before, prepend=0).max(initial=0)) + 1

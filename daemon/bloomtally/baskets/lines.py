@@ -4,7 +4,7 @@ This is the layout of large files, and it is read in about the time that importi
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bloomtally.arrays import Bytes, Indices, Items, Words
-from bloomtally.baskets.delimited import SPACES
+from bloomtally.baskets.delimited import SPACES, Delimited
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.kernel import kernel
@@ -105,25 +105,23 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell
 
 
-def read_lines(
-    blocks: Iterable[bytes], separator: str, vocabulary: Vocabulary, skipped: Counter[str]
-) -> Iterator[Rows]:
+def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -> Iterator[Rows]:
     roles = np.full(256, _PLAIN, np.uint8)
-    roles[list(b" \t\n" if separator == SPACES else f"{separator}\n".encode())] = _ENDS_CELL
+    roles[list(b" \t\n" if text.separator == SPACES else f"{text.separator}\n".encode())] = _ENDS_CELL
     roles[_QUOTE] = _QUOTES
     slots = np.full(1 << _SLOT_BITS, -1, np.int32)
     links, keys = np.empty(0, np.int32), np.empty(0, np.uint64)
     bounds, pool = np.zeros(1, np.int64), np.empty(0, np.uint8)
     item_of = np.empty(0, np.int32)
-    for block in blocks:
+    for block in text.blocks:
         known, most = len(item_of), len(block) // 2 + 1
         links, keys = _with_room(links, known, most), _with_room(keys, known, most)
         bounds, pool = _with_room(bounds, known + 1, most), _with_room(pool, bounds[known], len(block))
         cells, starts = np.empty(most, np.int32), np.empty(len(block) + 1, np.int64)
         starts[0] = 0
-        text = np.frombuffer(block, np.uint8)
+        data = np.frombuffer(block, np.uint8)
         lines, comments, spellings = _split(
-            text, roles, slots, links, keys, bounds, pool, known, cells, starts
+            data, roles, slots, links, keys, bounds, pool, known, cells, starts
         )
 
         new = (pool[a:b].tobytes().decode() for a, b in pairwise(bounds[known : spellings + 1].tolist()))
@@ -132,6 +130,6 @@ def read_lines(
         if not np.array_equal(item_of, np.arange(spellings)):
             rows = Rows.of(rows.lengths, item_of[rows.items])
         ends = rows.starts[1:][rows.lengths > 0]
-        skipped["a comment"] += comments
-        skipped["blank"] += lines - len(ends) - comments
+        skipped["of comment"] += comments
+        skipped["without an item"] += lines - len(ends) - comments
         yield Rows(np.concatenate([[0], ends]), rows.items)

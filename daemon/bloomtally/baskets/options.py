@@ -4,8 +4,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from bloomtally.errors import InputError
+
 # An interrupted send resumes by position: raise this whenever chunk boundaries or basket order change.
 READING_VERSION = 1
+
+_NEEDS = {
+    "quantity": "item",
+    "time_format": "time",
+    "blank_id": "basket",
+    "shared_ids": "basket",
+    "level": "catalog",
+    "catalog_item": "catalog",
+    "catalog_name": "catalog",
+}
 
 Value = TypeVar("Value")
 
@@ -27,7 +39,9 @@ class ReadOptions:
     group: str | None = _option(None, "The column that holds each basket's group, such as its store.")
     ignore_column: tuple[str, ...] = _option((), "A column that holds no items; repeatable.")
     separator: str | None = _option(None, "The character between cells, or 'tab' or 'space'.")
-    item_separator: str | None = _option(None, "The text between items, where one cell lists several.")
+    item_separator: str | None = _option(
+        None, "The text between items where one cell lists several, or 'none'."
+    )
     no_header: bool = _option(False, "The table has no header: call its columns 1, 2, 3 and so on.")
     counts: bool = _option(False, "One-hot cells are quantities: any number above zero is a yes.")
     blank_id: Literal["above", "skip"] | None = _option(
@@ -40,3 +54,32 @@ class ReadOptions:
     sheet: str | None = _option(None, "The sheet to read, where a workbook has several.")
     catalog: Path | None = _option(None, "A table of items with their display names and categories.")
     level: str | None = _option(None, "Replace each item by its category in this column of the catalogue.")
+    catalog_item: str | None = _option(None, "The catalogue's column of items, if it is not the first.")
+    catalog_name: str | None = _option(None, "The catalogue's column of display names.")
+
+    def __post_init__(self) -> None:
+        for name in ("basket", "ignore_column"):  # From Python, one column is often a bare name.
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given or ()))
+        if self.layout not in (None, "lines", "wide", "onehot"):
+            raise InputError(f"--layout is lines, wide or onehot, not {self.layout!r}")
+        for name, needed in _NEEDS.items():
+            if getattr(self, name) and not getattr(self, needed):
+                raise InputError(f"--{name} needs --{needed} too".replace("_", "-"))
+        if self.layout and self.item:
+            raise InputError(f"--layout {self.layout} takes items from every column: drop it, or drop --item")
+        if self.layout == "lines" and self.columns:
+            raise InputError(
+                "--layout lines has no columns to name: use --layout wide, perhaps with --no-header"
+            )
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column of the baskets' table that an option names."""
+        single = (self.item, self.quantity, self.time, self.group)
+        return [*self.basket, *(name for name in single if name is not None), *self.ignore_column]
+
+    @property
+    def is_lines(self) -> bool:
+        """Whether text is to be read as a basket a line."""
+        return self.layout in (None, "lines") and not self.columns

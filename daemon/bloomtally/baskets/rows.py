@@ -29,6 +29,11 @@ class Rows:
         return cls(starts, cells) if filled.all() else cls(starts_of(filled)[starts], cells[filled])
 
     @classmethod
+    def scattered(cls, count: int, rows: Indices, cells: Items) -> "Rows":
+        """So many rows, from cells in any order that each name their row."""
+        return cls.of(np.bincount(rows, minlength=count), cells[np.argsort(rows, kind="stable")])
+
+    @classmethod
     def joined(cls, pieces: Sequence["Rows"]) -> "Rows":
         def column(name: str) -> Items | None:
             parts = [getattr(piece, name) for piece in pieces]

@@ -8,14 +8,18 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
+from bloomtally.baskets.delimited import Delimited, delimited
 from bloomtally.errors import InputError
 
 BLOCK_BYTES = 1 << 22
 STANDARD_INPUT = Path("-")
 
+_JSON = (".json", ".jsonl", ".ndjson")
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an .xls or locked workbook: save it as .xlsx or .csv",
     b"\x28\xb5\x2f\xfd": "compressed with zstd: pipe it in from zstdcat, and name the file -",
@@ -24,14 +28,19 @@ _UNREAD = {
 }
 
 
+@dataclass(frozen=True)
+class JsonLines:
+    blocks: Iterator[bytes]  # An object a line.
+
+
 class Source:
-    def __init__(self, path: Path, stream: BinaryIO, encoding: str) -> None:
+    def __init__(self, path: Path, stream: io.BufferedReader, encoding: str) -> None:
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.done = 0.0  # The share that has been read.
-        self._size = path.stat().st_size if path != STANDARD_INPUT and path.is_file() else 0
+        self._size = size_of(path)
         self._encoding = encoding
         self._raw = stream
-        zipped = _peek(stream).startswith(b"\x1f\x8b")
+        zipped = stream.peek(2).startswith(b"\x1f\x8b")
         self._stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if zipped else stream
         self._head = self._stream.read(4)
         if self._head in _UNREAD:
@@ -48,7 +57,24 @@ class Source:
             return self._raw
         return io.BytesIO(self._head + self._stream.read())
 
-    def blocks(self) -> Iterator[bytes]:
+    def content(self, separator: str | None) -> Delimited | JsonLines | None:
+        """The text, by its kind. None where the source is not text."""
+        if self.kind != "text":
+            return None
+        blocks = self._blocks()
+        first = next(blocks, b"\n")
+        start = first[:4096].lstrip()
+        if re.match(rb"\[\s*[\[{]|[\[{] *\n", start):
+            raise InputError("this is JSON, not JSON Lines: write a record a line, as jq -c '.[]' does")
+        if re.match(rb'\{ *"[^\n]*" *:', start) or (self.suffix in _JSON and start.startswith(b"{")):
+            return JsonLines(chain([first], blocks))
+        if start.startswith(b'["') or (self.suffix in _JSON and start.startswith(b"[")):
+            return JsonLines(
+                re.sub(rb"(?m)^ *\[.*", rb'{"items":\g<0>}', block) for block in chain([first], blocks)
+            )
+        return delimited(first, blocks, self.suffix, separator)
+
+    def _blocks(self) -> Iterator[bytes]:
         """The text as UTF-8 with no byte-order mark. Every line ends with one line feed."""
         rest = ""
         for text in self._texts():
@@ -82,16 +108,21 @@ class Source:
             data = following
 
 
-def _peek(stream: BinaryIO) -> bytes:
-    return (stream.peek(2) if isinstance(stream, io.BufferedReader) else b"")[:2]
-
-
 def _undecodable(error: UnicodeError, encoding: str) -> str:
     place = ""
     if isinstance(error, UnicodeDecodeError):
         around = error.object[max(0, error.start - 20) : error.start + 20]
         place = f" near {re.sub(r'[^ -~]', '?', around.replace(bytes(1), b'').decode('latin-1'))!r}"
     return f"the text{place} is not {encoding}: pass its encoding, such as --encoding cp1252 or utf-16"
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def size_of(path: Path) -> int:
+    """Zero for a pipe, which can be read only once."""
+    return path.stat().st_size if path != STANDARD_INPUT and path.is_file() else 0
 
 
 def check_readable(path: Path) -> None:
@@ -107,7 +138,7 @@ def check_readable(path: Path) -> None:
 def opened(path: Path, encoding: str) -> Iterator[Source]:
     """Open a source, and put its name on any fault that is met while it is read."""
     check_readable(path)
-    name = "standard input" if path == STANDARD_INPUT else path
+    name = name_of(path)
     try:
         "".encode(encoding)
     except LookupError as error:

@@ -1,6 +1,6 @@
 """Numbers for the names of items and groups. Each distinct spelling is worked out once."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from numbers import Integral, Real
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 
 from bloomtally.arrays import Items
 from bloomtally.baskets.chunk import Baskets, canonical
-from bloomtally.baskets.rows import BLANK, Rows
+from bloomtally.baskets.rows import BLANK, Rows, recut
 from bloomtally.errors import InputError
 
 
@@ -22,7 +22,7 @@ class _Numbers(dict[Any, int]):
         self._name_of = name_of
 
     def __missing__(self, spelling: object) -> int:
-        name = self._name_of(canonical(_text(spelling)))
+        name = self._name_of(canonical(text_of(spelling)))
         number = BLANK if name is None else self._places.setdefault(name, len(self.names))
         if name is not None and number == len(self.names):
             self.names.append(name)
@@ -33,11 +33,12 @@ class _Numbers(dict[Any, int]):
     def of(self, spellings: Iterable[object]) -> Items:
         try:
             return np.fromiter(map(self.__getitem__, spellings), np.int32)
-        except TypeError as error:
+        except TypeError as error:  # Not even hashable.
             raise InputError(f"a name must be text or a number ({error})") from error
 
 
-def _text(value: object) -> str:
+def text_of(value: object) -> str:
+    """A value as a name. 7.0 is 7, since one missing value turns a column of numbers into floats."""
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bool | np.bool_):
@@ -47,7 +48,7 @@ def _text(value: object) -> str:
         return str(int(value)) if whole else "" if value != value else str(value)  # type: ignore[call-overload]
     if value is None:
         return ""
-    raise TypeError(f"found {type(value).__name__}")
+    raise InputError(f"a name must be text or a number, not {value!r:.60}")
 
 
 class Vocabulary:
@@ -59,11 +60,13 @@ class Vocabulary:
         self._groups = _Numbers(str)
         self.names = self._items.names
         self.group_names = self._groups.names
+        self._categorised = False
         self.uncategorised: set[str] = set()
 
     def _item_name(self, name: str) -> str | None:
         if name and self._categories is not None:
             if name in self._categories:
+                self._categorised = True
                 return self._categories[name]
             self.uncategorised.add(name)
         return name or None
@@ -80,6 +83,18 @@ class Vocabulary:
             baskets = [_listed(basket) for basket in baskets]
         lengths = np.fromiter(map(len, baskets), np.int64, len(baskets))  # type: ignore[arg-type]
         return Rows.of(lengths, self.items(chain.from_iterable(baskets)))
+
+    def chunks(self, pieces: Iterable[Rows]) -> Iterator[Baskets]:
+        """Full chunks of rows that were numbered here. Each has its own copy of the names, for other threads."""
+        for rows in recut(pieces):
+            if self.uncategorised and not self._categorised:
+                raise InputError(
+                    f"the catalogue has none of the items, such as {self.names[0]!r}: "
+                    "pass --catalog-item with its column of items"
+                )
+            yield Baskets(
+                tuple(self.names), rows.starts, rows.items, rows.hours, rows.groups, tuple(self.group_names)
+            )
 
     def chunk(
         self,

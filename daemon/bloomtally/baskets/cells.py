@@ -1,0 +1,37 @@
+"""What the text of one cell means: yes or no, or a quantity."""
+
+import re
+import unicodedata
+
+_YES = {"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "ja", "oui", "si", "sí"}
+_NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
+_MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+_MINUS = "\\-\N{MINUS SIGN}\N{EN DASH}"
+_QUANTITY = re.compile(
+    rf"(?P<sign>[{_MINUS}(])?\+? ?(?P<digits>[.,]?\d[\d.,'\N{{RIGHT SINGLE QUOTATION MARK}} ]*)(?:e[+-]?\d+)?"
+    rf"(?P<after>[{_MINUS})])? ?[^\W\d]{{0,6}}\.?"
+)
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().removeprefix("'").casefold()
+
+
+def is_missing(cell: str) -> bool:
+    """For cells that hold numbers or times. An item that is called NA is an item."""
+    return _plain(cell) in _MISSING
+
+
+def flag(cell: str) -> bool | None:
+    """Whether a one-hot cell says yes, or None if it says neither yes nor no."""
+    text = _plain(cell)
+    if re.fullmatch(r"[01]([.,]0{1,2}|\.0+)?(e\+?0+)?", text):
+        return text[0] == "1"
+    return True if text in _YES else False if text in _NO or text in _MISSING else None
+
+
+def above_zero(cell: str) -> bool | None:
+    """None for text that is no quantity. Only the sign matters, so 1.234 and 1,234 need no telling apart."""
+    if number := _QUANTITY.fullmatch(_plain(cell)):
+        return not (number["sign"] or number["after"]) and bool(re.search(r"[^\D0]", number["digits"]))
+    return False if is_missing(cell) else None

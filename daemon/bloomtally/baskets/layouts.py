@@ -1,0 +1,239 @@
+"""Tables to baskets: which column does what, which rows count, and each row's key, time and group."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from bloomtally.arrays import Items, Mask
+from bloomtally.baskets import shape
+from bloomtally.baskets.cells import above_zero, flag
+from bloomtally.baskets.contents import flagged_items, named_items
+from bloomtally.baskets.dates import NO_HOUR, Clock
+from bloomtally.baskets.header import column_of
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.orders import Orders
+from bloomtally.baskets.rows import BLANK, Rows
+from bloomtally.baskets.series import as_text, distinct, trimmed
+from bloomtally.baskets.tables import ROW, Table
+from bloomtally.baskets.vocabulary import Vocabulary
+from bloomtally.errors import InputError
+
+_ANY_KEY = pl.any_horizontal(pl.exclude(ROW) != "")
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Places in a table's header."""
+
+    key: list[int]
+    quantity: int | None
+    time: int | None
+    group: int | None
+    ignored: list[int]
+    items: list[int]
+    onehot: bool
+
+    @property
+    def others(self) -> list[int]:
+        single = (self.quantity, self.time, self.group)
+        return sorted({*self.key, *(place for place in single if place is not None), *self.ignored})
+
+
+def _columns(table: Table, options: ReadOptions) -> _Columns:
+    header, sample = table.header, [row for row in table.sample if any(row) and row != table.header]
+
+    def place(name: str | None, option: str) -> int | None:
+        return None if name is None else column_of(header, name, option)
+
+    columns = _Columns(
+        key=list(dict.fromkeys(column_of(header, name, "--basket") for name in options.basket)),
+        quantity=place(options.quantity, "--quantity"),
+        time=place(options.time, "--time"),
+        group=place(options.group, "--group"),
+        ignored=[column_of(header, name, "--ignore-column") for name in options.ignore_column],
+        items=[],
+        onehot=options.layout == "onehot",
+    )
+    rest = sorted(set(range(len(header))) - set(columns.others))
+    lists = [place for place in rest if table.dtypes and table.dtypes[place] == pl.List]
+    if (item := place(options.item, "--item")) is not None:
+        if item in columns.key:
+            raise InputError(f"--basket and --item both name column {header[item]!r}")
+        if item not in lists and not options.item_separator:
+            if mark := shape.list_mark(row[item] for row in sample if item < len(row)):
+                raise InputError(
+                    f"cells of {header[item]!r} seem to list several items: pass --item-separator '{mark}', or none"
+                )
+            if not columns.key:
+                raise InputError(
+                    "--item needs --basket for the column of basket ids, or --item-separator for lists"
+                )
+        return replace(columns, items=[item])
+    if not rest:
+        raise InputError("no column is left to hold the items: check --ignore-column and --separator")
+    if options.layout == "wide":
+        shape.check_wide(header, sample, rest)
+    elif columns.onehot and options.counts:
+        shape.check_counts(header, sample, rest)
+    elif options.layout is None and (table.dtypes or not options.is_lines):
+        # Only types can say what a table is. From text it would be a guess.
+        if len(lists) == 1:
+            return replace(columns, items=lists)
+        typed = table.dtypes and all(table.dtypes[place] != pl.String for place in rest) and not lists
+        if not typed or None in map(flag, {row[place] for row in sample for place in rest}):
+            raise shape.table_error(header, sample)
+        return replace(columns, items=rest, onehot=True)
+    return replace(columns, items=rest)
+
+
+class TableReader:
+    """Reads tables one after another. Order lines give their baskets only in `finish`."""
+
+    def __init__(self, options: ReadOptions, vocabulary: Vocabulary, skipped: Counter[str]) -> None:
+        self._options, self._vocabulary, self._skipped = options, vocabulary, skipped
+        self._orders = Orders(options)
+        self._tables = 0
+        self._key_above: pl.DataFrame | None = None
+
+    def read(self, table: Table) -> Iterator[Rows]:
+        """Check now that the options fit the table, and read it as the result is iterated."""
+        return self._rows(table, _columns(table, self._options)) if any(table.header) else iter(())
+
+    def _rows(self, table: Table, columns: _Columns) -> Iterator[Rows]:
+        options = self._options
+        clock = Clock(options.time or "", options.time_format)
+        self._tables += 1
+        self._key_above = None
+        for batch in table.batches(sorted({*columns.others, *columns.items})):
+            batch = self._data_rows(batch, table, columns)
+            keys = self._keys(batch, columns)
+            if columns.quantity is not None:
+                kept = self._above_zero(batch[str(columns.quantity)], batch[ROW])
+                batch, keys = self._kept(batch, kept, "without a quantity above zero"), keys.filter(kept)
+            if not len(batch):
+                continue
+            rows, kept = self._contents(batch, table, columns)
+            if columns.key:
+                kept &= self._has_key(keys, batch[ROW], kept)
+            if not kept.all():
+                rows, batch, keys = rows.take(kept), batch.filter(kept), keys.filter(kept)
+            if columns.time is not None:
+                rows = replace(rows, hours=clock.hours(batch[str(columns.time)], batch[ROW]))
+            if columns.group is not None:
+                rows = replace(rows, groups=self._groups(batch[str(columns.group)]))
+            if columns.key:
+                self._orders.add(rows, keys.drop(ROW), self._tables)
+            elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
+                row = batch[ROW][int(timeless.argmax())]
+                raise InputError(
+                    f"row {row} has no time in column {options.time!r}: fill it in, or drop --time"
+                )
+            else:
+                yield self._finished(rows)
+
+    def finish(self) -> Iterator[Rows]:
+        return map(self._finished, self._orders.baskets())
+
+    def _finished(self, rows: Rows) -> Rows:
+        if rows.groups is None or BLANK not in rows.groups:
+            return rows
+        return replace(
+            rows, groups=np.where(rows.groups == BLANK, self._vocabulary.groups([""]), rows.groups)
+        )
+
+    def _kept(self, batch: pl.DataFrame, kept: Mask | pl.Series, reason: str) -> pl.DataFrame:
+        self._skipped[reason] += len(batch) - int(kept.sum())
+        return batch if kept.all() else batch.filter(kept)
+
+    def _data_rows(self, batch: pl.DataFrame, table: Table, columns: _Columns) -> pl.DataFrame:
+        """The batch without what spreadsheets and joined exports put among the data."""
+        if table.dtypes:
+            return batch
+        names = batch.columns[1:]
+        batch = self._without(batch, dict.fromkeys(names, ""), "without an item")
+        if not (self._options.no_header or self._options.is_lines):
+            header = {name: table.header[int(name)] for name in names if int(name) < len(table.header)}
+            batch = self._without(batch, header, "repeating the header")
+        if self._options.item is None and columns.others:
+            label = trimmed(batch[str(columns.others[0])])
+            batch = self._kept(
+                batch,
+                ~label.str.contains(r"^(?i:(grand |sub)?totals?:?|sum)$|^All$")
+                | (columns.others[0] == columns.group),
+                "of totals",
+            )
+        return batch
+
+    def _without(self, batch: pl.DataFrame, cells: dict[str, str], reason: str) -> pl.DataFrame:
+        """The batch without the rows that have all these cells. One column clears most rows."""
+        suspects = batch
+        for name, cell in cells.items():
+            suspects = suspects.filter(trimmed(suspects[name]) == cell)
+            if not len(suspects):
+                return batch
+        return self._kept(batch, ~batch[ROW].is_in(suspects[ROW].implode()), reason)
+
+    def _keys(self, batch: pl.DataFrame, columns: _Columns) -> pl.DataFrame:
+        keys = pl.DataFrame([batch[ROW], *(trimmed(batch[str(place)]) for place in columns.key)])
+        if self._options.blank_id == "above":
+            above = [] if self._key_above is None else [self._key_above]
+            filled = pl.when(_ANY_KEY).then(pl.exclude(ROW)).forward_fill().fill_null("")
+            keys = pl.concat([*above, keys]).with_columns(filled)
+            self._key_above = keys.tail(1) if len(keys) else None
+            return keys.slice(len(above))
+        return keys
+
+    def _has_key(self, keys: pl.DataFrame, numbers: pl.Series, wanted: Mask) -> Mask:
+        keyed: Mask = keys.select(_ANY_KEY).to_series().to_numpy()
+        lost = wanted & ~keyed
+        if lost.any() and self._options.blank_id != "skip":
+            remedy = (
+                "" if self._options.blank_id else "--blank-id above if it belongs to the basket above, or "
+            )
+            raise InputError(
+                f"row {numbers[int(lost.argmax())]} has no basket id: pass {remedy}--blank-id skip"
+            )
+        self._skipped["without a basket id"] += int(lost.sum())
+        return keyed
+
+    def _above_zero(self, column: pl.Series, numbers: pl.Series) -> Mask:
+        if column.dtype.is_numeric():
+            return (column.cast(pl.Float64).fill_nan(None) > 0).fill_null(False).to_numpy()
+        spellings, places = distinct(as_text(column))
+        signs = list(map(above_zero, spellings))
+        if None in signs:
+            first = int(np.argmax(places == signs.index(None)))
+            raise InputError(
+                f"row {numbers[first]} has {column[first]!r:.40} in column {self._options.quantity!r}, "
+                "which is not a number: mend it, or drop --quantity"
+            )
+        return np.array(signs, bool)[places]
+
+    def _contents(self, batch: pl.DataFrame, table: Table, columns: _Columns) -> tuple[Rows, Mask]:
+        """Each row's items, and whether it counts. A row of noes or an empty list is an empty basket."""
+        options = self._options
+        late = [name for name in batch.columns[1:] if int(name) >= len(table.header)]
+        cells = batch.select(*map(str, columns.items), *late).get_columns()
+        if columns.onehot:
+            names = [table.header[place] for place in columns.items]
+            return flagged_items(cells, names, batch[ROW], options.counts, self._vocabulary), np.ones(
+                len(batch), bool
+            )
+        mark = {"none": None, "space": " ", "tab": "\t"}.get(
+            options.item_separator or "none", options.item_separator
+        )
+        rows = named_items(cells, mark, self._vocabulary)
+        kept = rows.lengths > 0
+        for column in cells:
+            if column.dtype == pl.List:
+                kept |= column.is_not_null().to_numpy()
+        self._skipped["without an item"] += len(kept) - int(kept.sum())
+        return rows, kept
+
+    def _groups(self, column: pl.Series) -> Items:
+        spellings, places = distinct(trimmed(column))
+        numbers = [self._vocabulary.groups([spelling])[0] if spelling else BLANK for spelling in spellings]
+        return np.array(numbers, np.int32)[places]

@@ -1,0 +1,82 @@
+"""Order lines to baskets. Rows with one key are one basket, placed where its first row is.
+
+The rows may come in any order, so all are held, but only as numbers, with one key for each run of rows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from bloomtally.arrays import Mask
+from bloomtally.baskets.dates import NO_HOUR
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.rows import BLANK, Rows
+from bloomtally.errors import InputError
+
+_FILE = "file"
+
+
+class Orders:
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
+        self._runs: list[Rows] = []
+        self._keys: list[pl.DataFrame] = []
+
+    def add(self, rows: Rows, keys: pl.DataFrame, file: int) -> None:
+        """Take rows, and the text of each one's key."""
+        if not len(rows):
+            return
+        heads = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
+        keys = keys.filter(heads).select(pl.all().str.normalize("NFC"))
+        for column in keys:
+            if len(rounded := column.filter(column.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
+                raise InputError(
+                    f"a spreadsheet has rounded the basket id {rounded[0]!r}: export the column as text"
+                )
+        self._runs.append(self._collapsed(rows, heads.to_numpy(), keys))
+        self._keys.append(keys.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
+
+    def baskets(self) -> Sequence[Rows]:
+        if not self._runs:
+            return []
+        runs, keys = Rows.joined(self._runs), pl.concat(self._keys)
+        self._runs, self._keys = [], []
+        key = keys.columns if self._options.shared_ids == "separate" else keys.columns[:-1]
+        firsts = keys.with_row_index().select(pl.col("index").first().over(key)).to_series().to_numpy()
+        keys, files = keys.drop(_FILE), keys[_FILE].to_numpy()
+        if self._options.shared_ids is None and (shared := files != files[firsts]).any():
+            raise InputError(
+                f"basket {_name(keys, int(shared.argmax()))} is in more than one file: pass --shared-ids join "
+                "if that is one basket, or --shared-ids separate if each file numbers its own"
+            )
+        is_first = firsts == np.arange(len(firsts))
+        if not is_first.all():
+            order = pl.Series(firsts).to_frame().select(pl.arg_sort_by(pl.all(), maintain_order=True))
+            places = order.to_series().to_numpy()
+            keys = keys.filter(is_first)
+            runs = self._collapsed(runs.take(places), is_first[places], keys)
+        if runs.hours is not None and (timeless := runs.hours == NO_HOUR).any():
+            name = _name(keys, int(timeless.argmax()))
+            raise InputError(
+                f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time"
+            )
+        return [runs]
+
+    def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:
+        """Each run from a head to the next as one row, with its earliest time and its one group."""
+        firsts = np.flatnonzero(heads)
+        hours = None if rows.hours is None else np.minimum.reduceat(rows.hours, firsts)
+        groups = None
+        if rows.groups is not None:
+            groups, run = np.maximum.reduceat(rows.groups, firsts), np.cumsum(heads) - 1
+            if (differs := (rows.groups != groups[run]) & (rows.groups != BLANK)).any():
+                raise InputError(
+                    f"basket {_name(keys, int(run[differs.argmax()]))} is in more than one group: "
+                    f"if groups reuse basket ids, add --basket {self._options.group!r}"
+                )
+        return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups)
+
+
+def _name(keys: pl.DataFrame, row: int) -> str:
+    return repr("/".join(keys.row(row)))

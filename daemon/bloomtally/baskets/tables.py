@@ -1,0 +1,218 @@
+"""Tables of every format, as one thing: a header, a sample, and batches of the columns that are wanted."""
+
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+
+import polars as pl
+
+from bloomtally.baskets.delimited import SAMPLE_ROWS, SPACES, Delimited, most_cells, tabbed
+from bloomtally.baskets.header import Sample, folded, header_row, listing
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.series import trimmed
+from bloomtally.baskets.shape import check_lines
+from bloomtally.baskets.source import JsonLines, Source
+from bloomtally.errors import InputError, import_extra
+
+ROW = "row"
+_BATCH_CELLS, _BATCH_ROWS = 1 << 24, 1 << 20
+_NOT_TEXT = (pl.Object, pl.Binary, pl.Duration)
+_SPARE_CELLS = 2  # Read past the header's end, to notice a row that is too long.
+
+
+@dataclass(frozen=True)
+class Table:
+    """In a batch, a column is named by its place in the header, and ROW is the row's number in the file."""
+
+    header: Sequence[str]
+    sample: Sample
+    batches: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
+    dtypes: Sequence[
+        pl.DataType
+    ] = ()  # Empty where every cell is text, and the header is a row like any other.
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).split("\n")[0]
+        raise InputError(
+            f"this could not be read as a table ({cause:.160}): is it damaged or cut short?"
+        ) from error
+
+
+@_parsing()
+def table_of(source: Source, content: Delimited | JsonLines | None, options: ReadOptions) -> Table:
+    if isinstance(content, Delimited):
+        return _text_table(content, options)
+    if isinstance(content, JsonLines):
+        return _json_table(content.blocks, every_key=options.item is None)
+    if source.kind == "workbook":
+        return _sheet_table(source, options)
+    return frame_table(pl.scan_parquet(source.seekable()), source)
+
+
+def _numbered(frames: Iterable[pl.DataFrame], skipped: int = 0) -> Iterator[pl.DataFrame]:
+    """The frames with their row numbers, less so many first rows."""
+    done = 0
+    with _parsing():
+        for frame in frames:
+            yield frame.with_row_index(ROW, done + 1).slice(max(0, skipped - done))
+            done += len(frame)
+
+
+def _head(sample: Sample, options: ReadOptions) -> tuple[list[str], int]:
+    """The names of a grid's columns, and how many rows lie above its data."""
+    if options.no_header or options.is_lines or not sample:
+        return [str(number) for number in range(1, max(map(len, sample), default=0) + 1)], 0
+    number = header_row(sample, options.columns)
+    return list(sample[number]), number + 1
+
+
+def _text_table(text: Delimited, options: ReadOptions) -> Table:
+    header, above = _head(text.sample, options)
+    separator = "\t" if text.separator == SPACES else text.separator
+    ragged = options.is_lines or options.layout == "wide"  # Then cells past the header's end are items too.
+
+    def parsed(block: bytes, places: Sequence[int]) -> pl.DataFrame:
+        block = tabbed(block) if text.separator == SPACES else block
+        width = most_cells(block, separator) if ragged else len(header) + _SPARE_CELLS
+        numbers = separator.join(map(str, range(max(width, len(header)))))
+        return pl.read_csv(
+            f"{numbers}\n".encode() + block,
+            separator=separator,
+            columns=[*places, *range(len(header), width)],
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        for frame in _numbered((parsed(block, places) for block in text.blocks), above):
+            if not ragged:
+                spare = frame.columns[-_SPARE_CELLS:]
+                if len(long := frame.filter(pl.any_horizontal(pl.col(spare).str.strip_chars() != ""))):
+                    raise InputError(
+                        f"row {long[ROW][0]} has more than the table's {len(header)} cells: "
+                        f"put quotes around any cell that holds {separator!r}, or check --separator"
+                    )
+                frame = frame.drop(spare)
+            yield frame
+
+    return Table(header, text.sample[above:], batches)
+
+
+def _sheet_table(source: Source, options: ReadOptions) -> Table:
+    data = source.seekable()
+    if not zipfile.is_zipfile(data):
+        raise InputError("this workbook is damaged or cut short: save it again")
+    if not any(name.startswith("xl/") or name == "content.xml" for name in zipfile.ZipFile(data).namelist()):
+        raise InputError("this is a zip archive, not a workbook: unpack it first")
+    fastexcel = import_extra("fastexcel", "excel")
+    data.seek(0)
+    try:
+        book = fastexcel.read_excel(data.read())
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            for name in _sheet_names(book.sheet_names, options.sheet)
+        }
+        filled = [name for name, sheet in sheets.items() if sheet.height and sheet.visible == "visible"]
+        if len(filled) > 1:
+            raise InputError(f"the workbook has the sheets {listing(filled)}: choose one with --sheet")
+        grid: pl.DataFrame = sheets[next(chain(filled, sheets))].to_polars()
+    except fastexcel.FastExcelError as error:
+        raise InputError(f"this workbook could not be read ({str(error).splitlines()[0]})") from error
+    grid.columns = list(map(str, range(grid.width)))
+    sample = _sample(grid)
+    if options.is_lines and not (options.layout or options.item_separator):
+        check_lines(sample)
+    header, above = _head(sample, options)
+    return Table(header, sample[above:], lambda places: _numbered([grid.select(map(str, places))], above))
+
+
+def _sheet_names(names: list[str], wanted: str | None) -> list[str]:
+    if wanted is None:
+        return names
+    found = [name for name in names if folded(name) == folded(wanted)]
+    if not found and wanted.isdecimal():
+        found = names[int(wanted) - 1 : int(wanted)]
+    if not found:
+        raise InputError(f"there is no sheet {wanted!r} for --sheet: the sheets are {listing(names)}")
+    return found[:1]
+
+
+def _json_table(blocks: Iterator[bytes], every_key: bool) -> Table:
+    frames = (_flat(pl.read_ndjson(block, infer_schema_length=None).lazy()).collect() for block in blocks)
+    first = next(frames)
+
+    def selected(frame: pl.DataFrame, places: Sequence[int]) -> pl.DataFrame:
+        if every_key and (late := [name for name in frame.columns if name not in first.columns]):
+            raise InputError(
+                f"the key {late[0]!r} first occurs late in the file: list items under one key, for --item"
+            )
+        columns = {str(place): frame.get_column(first.columns[place], default=None) for place in places}
+        return pl.DataFrame(
+            {
+                name: pl.Series([None] * len(frame)) if cells is None else cells
+                for name, cells in columns.items()
+            }
+        )
+
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return _numbered(selected(frame, places) for frame in chain([first], frames))
+
+    return Table(first.columns, _sample(first), batches, first.dtypes)
+
+
+def frame_table(frame: pl.LazyFrame, source: Source | None = None) -> Table:
+    frame = _flat(frame)
+    schema = frame.collect_schema()
+    header = schema.names()
+    total = frame.select(pl.len()).collect().item()
+
+    def slices(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        wanted = frame.select(pl.nth(place).alias(str(place)) for place in places)
+        step = min(_BATCH_ROWS, _BATCH_CELLS // len(places))
+        for first in range(0, total, step):
+            if source:
+                source.done = first / total
+            yield wanted.slice(first, step).collect()
+
+    sample = _sample(frame.head(SAMPLE_ROWS).collect())
+    return Table(header, sample, lambda places: _numbered(slices(places)), schema.dtypes())
+
+
+def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Nested fields as columns of their own, named by their path: shop.city, or lines.sku in a list."""
+    schema = frame.collect_schema()
+    columns = []
+    for place, (name, dtype) in enumerate(schema.items()):
+        column = pl.nth(place).arr.to_list() if isinstance(dtype, pl.Array) else pl.nth(place)
+        inner = dtype.inner if isinstance(dtype, pl.List | pl.Array) else dtype
+        if not isinstance(inner, pl.Struct):
+            columns.append(column)
+            continue
+        for field in inner.fields:
+            value = (
+                column.struct[field.name]
+                if inner is dtype
+                else column.list.eval(pl.element().struct[field.name])
+            )
+            columns.append(value.alias(f"{name}.{field.name}"))
+    flat = frame.select(columns)
+    return frame if flat.collect_schema() == schema else _flat(flat)
+
+
+def _sample(frame: pl.DataFrame) -> list[list[str]]:
+    """Lists and other values that are not text or numbers are left blank."""
+    head = frame.head(SAMPLE_ROWS)
+    columns = [
+        [""] * len(head)
+        if column.dtype.is_nested() or column.dtype in _NOT_TEXT
+        else trimmed(column).to_list()
+        for column in head
+    ]
+    return [list(row) for row in zip(*columns, strict=True)]
