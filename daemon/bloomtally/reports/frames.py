@@ -17,7 +17,7 @@ def _lists(sets: Items, names: Sequence[str]) -> pl.Series:
     if not sets.size:
         return pl.Series([], dtype=pl.List(pl.String))
     sets = by_name(sets, names)
-    sizes = pl.Series((sets >= 0).sum(axis=1))
+    sizes = pl.lit(pl.Series((sets >= 0).sum(axis=1)))
     cells = pl.Series(list(names), dtype=pl.String).gather(np.maximum(sets, 0).ravel())
     return cells.reshape(sets.shape).arr.to_list().list.head(sizes)
 
