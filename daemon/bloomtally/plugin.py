@@ -1,5 +1,6 @@
 """Everything that an audit plugin may import. See docs/plugins.md."""
 
+from bloomtally.arrays import Counts, Indices, Items, Mask, Words, spans, starts_of
 from bloomtally.errors import InputError, LimitError, import_extra
 from bloomtally.kernel import kernel, popcount, trailing_zeros
 from bloomtally.mining.itemsets import Itemsets, Level
@@ -17,18 +18,25 @@ from bloomtally.release.hooks import (
 __all__ = [
     "MIN_BLOCK",
     "Case",
+    "Counts",
     "EarlierRelease",
     "Finding",
+    "Indices",
     "InputError",
+    "Items",
     "Itemsets",
     "Level",
     "LimitError",
+    "Mask",
     "Policy",
     "Sample",
     "Verdict",
+    "Words",
     "hookimpl",
     "import_extra",
     "kernel",
     "popcount",
+    "spans",
+    "starts_of",
     "trailing_zeros",
 ]

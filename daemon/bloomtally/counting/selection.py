@@ -53,8 +53,12 @@ class RunTable:
         return self._range("hour")
 
     @cached_property
-    def batches(self) -> frozenset[int]:
-        return frozenset(np.unique(self.runs["batch"]).tolist())
+    def last_sequences(self) -> dict[int, int]:
+        """For each batch here, the highest sequence number of its frames."""
+        batches, inverse = np.unique(self.runs["batch"], return_inverse=True)
+        highest = np.zeros(len(batches), np.uint64)
+        np.maximum.at(highest, inverse, self.runs["sequence"])
+        return dict(zip(batches.tolist(), highest.tolist(), strict=True))
 
     def _range(self, field: str) -> range:
         values = self.runs[field]
@@ -72,7 +76,7 @@ class RunTable:
                 chosen = chosen | (within & self._within("hour", self.hours, stretch.since, stretch.until))
         if chosen is not False and selection.group is not None:
             chosen = chosen & (self.runs["group"] == np.uint64(selection.group))
-        if chosen is not False and (retracted := self.batches.intersection(selection.retracted)):
+        if chosen is not False and (retracted := self.last_sequences.keys() & selection.retracted):
             chosen = chosen & ~np.isin(self.runs["batch"], np.array(list(retracted), np.uint64))
         return chosen
 

@@ -85,6 +85,10 @@ def census_key(place: Indices, hour: Items | Indices) -> Indices:
     return (place.astype(np.int64) << 32) + hour + (1 << 31)
 
 
+def census_parts(keys: Indices) -> tuple[Indices, Indices]:
+    return keys >> 32, (keys & 0xFFFFFFFF) - (1 << 31)
+
+
 def count_literal(table: RunTable, slices: Slices, selection: Selection, filters: Positions) -> Counts:
     """The supports of filters that are not unions of announced items."""
     rows, found = match(slices, filters)

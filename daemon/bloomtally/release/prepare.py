@@ -59,7 +59,8 @@ class Draft:
             budget=budget,
         )
         lengths, items = sample
-        kept = ~np.isin(items, [number[name] for name in query.excluding if name in number])
+        kept = (items >= 0) & (items < len(self.names))
+        kept &= ~np.isin(items, [number[name] for name in query.excluding if name in number])
         baskets = Sample(starts_of(kept)[starts_of(lengths)], items[kept])
         return Case(
             self.job,

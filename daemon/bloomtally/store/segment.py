@@ -1,0 +1,129 @@
+"""Segment files: immutable, checksummed, memory-mapped.
+
+"BTSEGMNT", CRC-32C of all that follows it u32, the header's length u32, the header as JSON,
+then, each from a multiple of 64 bytes, the runs (filters.RUN) and the bit slices.
+"""
+
+import mmap
+import os
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+import crc32c
+import msgspec
+import numpy as np
+
+from bloomtally.counting.selection import RunTable
+from bloomtally.counting.slices import Slices
+from bloomtally.errors import InputError
+from bloomtally.filters import RUN
+
+VERSION = 1
+SUFFIX = ".segment"
+_MAGIC = b"BTSEGMNT"
+_START = struct.Struct("<8sII")
+_CHECKED_FROM = 12
+
+
+class Damaged(Exception):
+    """A state file is not as it was written."""
+
+
+class Header(msgspec.Struct, frozen=True, kw_only=True):
+    v: int = VERSION
+    claim: str  # Of the prefix that the baskets came from.
+    partition: int
+    first: int  # The offsets covered, up to `stop`. Negative where the topic has since been made anew.
+    stop: int
+    runs: int = 0
+    last_record: tuple[int, int] | None = None  # Its offset and CRC-32C, to know the log again by.
+    kept_since: int | None = None  # Baskets before this hour were deleted.
+
+
+class _Version(msgspec.Struct):
+    v: int
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    path: Path
+    header: Header
+    table: RunTable
+    slices: Slices
+    data: mmap.mmap
+
+    def verify(self) -> None:
+        _verify(self.path, self.data)
+
+    def verify_size(self) -> None:
+        _verify_size(self.path, self.data)
+
+
+def _verify_size(path: Path, data: mmap.mmap) -> None:
+    """Touching a mapped page past a file's end is a bus error."""
+    if data.size() != len(data) or len(data) < _START.size:
+        raise Damaged(f"{path} was cut short")
+
+
+def _verify(path: Path, data: mmap.mmap) -> None:
+    _verify_size(path, data)
+    magic, checksum, _ = _START.unpack_from(data)
+    if magic != _MAGIC or crc32c.crc32c(memoryview(data)[_CHECKED_FROM:]) != checksum:
+        raise Damaged(f"{path} does not match its checksum")
+
+
+def _aligned(size: int) -> int:
+    return -(-size // 64) * 64
+
+
+def open_segment(path: Path, verify: bool = True) -> Segment:
+    try:
+        with path.open("rb") as file:
+            # A private mapping is never written to, but counts as writable, so kernels compile only once.
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    except (FileNotFoundError, ValueError) as error:
+        raise Damaged(f"{path} is missing or empty") from error
+    if verify:
+        _verify(path, data)
+    text = data[_START.size : _START.size + _START.unpack_from(data)[2]]
+    if (version := msgspec.json.decode(text, type=_Version).v) != VERSION:
+        raise InputError(
+            f"{path} has format {version}, from a newer bloomtally: upgrade, or use another --state-dir"
+        )
+    header = msgspec.json.decode(text, type=Header)
+    runs = np.frombuffer(data, RUN, header.runs, at := _aligned(_START.size + len(text)))
+    bits = np.frombuffer(data, np.uint8, offset=at + _aligned(runs.nbytes))
+    return Segment(path, header, RunTable(header.partition, runs), Slices(runs, bits), data)
+
+
+def write_segment(path: Path, header: Header, slices: Slices) -> Segment:
+    """On return the file and its name are on disk. On failure there is no file."""
+    text = msgspec.json.encode(msgspec.structs.replace(header, runs=len(slices.runs)))
+    head = _START.pack(_MAGIC, 0, len(text)) + text
+    pieces = [
+        head[_CHECKED_FROM:] + bytes(-len(head) % 64),
+        slices.runs.tobytes() + bytes(-slices.runs.nbytes % 64),
+        slices.bits.data,
+    ]
+    checksum = 0
+    for piece in pieces:
+        checksum = crc32c.crc32c(piece, checksum)
+    try:
+        with path.open("wb") as file:
+            file.writelines([_START.pack(_MAGIC, checksum, 0)[:_CHECKED_FROM], *pieces])
+            file.flush()
+            os.fsync(file.fileno())
+        sync_folder(path.parent)
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+    return open_segment(path, verify=False)
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,141 @@
+"""The log, in memory: for tests of bloomtally, and of programs that use it."""
+
+import bisect
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bloomtally.errors import BrokerError
+from bloomtally.transport.log import Fetched, OutOfRange, Topic
+
+
+class MemoryRecord(NamedTuple):
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+
+
+@dataclass
+class _Partition:
+    records: list[MemoryRecord] = field(default_factory=list)
+    beginning: int = 0
+    end: int = 0
+
+
+@dataclass
+class _Group:
+    members: set[str] = field(default_factory=set)
+    offsets: dict[int, tuple[int, str]] = field(default_factory=dict)
+
+
+class MemoryLog:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._topics: dict[str, tuple[Topic, list[_Partition]]] = {}
+        self._groups: dict[str, _Group] = {}
+
+    def create(self, topics: Mapping[str, Topic], replicas: int | None = None) -> None:
+        """A topic that exists is made anew."""
+        for name, topic in topics.items():
+            self._topics[name] = topic, [_Partition() for _ in range(topic.partitions)]
+
+    def settings(self, topic: str) -> Mapping[str, str]:
+        return self._topics[topic][0].settings
+
+    def partitions(self, topic: str) -> int:
+        return self._topics[topic][0].partitions if topic in self._topics else 0
+
+    def _partition(self, topic: str, partition: int) -> _Partition:
+        if partition >= self.partitions(topic):
+            raise BrokerError(f"there is no partition {partition} of {topic}")
+        return self._topics[topic][1][partition]
+
+    def beginnings(self, topic: str, partitions: Collection[int]) -> dict[int, int]:
+        return {number: self._partition(topic, number).beginning for number in partitions}
+
+    def ends(self, topic: str, partitions: Collection[int]) -> dict[int, int]:
+        return {number: self._partition(topic, number).end for number in partitions}
+
+    def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
+        with self._lock:
+            target = self._partition(topic, partition)
+            target.records.append(MemoryRecord(offset := target.end, int(time.time() * 1000), key, value))
+            target.end += 1
+        return lambda: offset
+
+    def fetch(self, topic: str, partition: int, position: int, most: int = 1000) -> Fetched:
+        with self._lock:
+            source = self._partition(topic, partition)
+            if not source.beginning <= position <= source.end:
+                raise OutOfRange(f"partition {partition} of {topic} has no offset {position}")
+            first = bisect.bisect_left(source.records, position, key=lambda record: record.offset)
+            records = source.records[first : first + most]
+            return Fetched(records, records[-1].offset + 1 if len(records) == most else source.end)
+
+    def compact(self, topic: str) -> None:
+        """As Kafka does in time: keep only each key's last record, and no tombstone."""
+        with self._lock:
+            for partition in self._topics[topic][1]:
+                last = {record.key: record for record in partition.records}
+                partition.records = sorted(record for record in last.values() if record.value is not None)
+
+    def expire(self, topic: str, partition: int, before: int) -> None:
+        """As Kafka's retention does."""
+        with self._lock:
+            target = self._partition(topic, partition)
+            target.records, target.beginning = [r for r in target.records if r.offset >= before], before
+
+    def cursor(self, topic: str) -> "MemoryCursor":
+        return MemoryCursor(self, topic)
+
+    def join(self, topic: str, group: str, member: str) -> "MemoryMembership":
+        return MemoryMembership(self._groups.setdefault(group, _Group()), member, self.partitions(topic))
+
+    def remove_member(self, group: str, member: str) -> None:
+        """As a session's timeout does."""
+        self._groups[group].members -= {member}
+
+    def close(self) -> None:
+        pass
+
+
+@dataclass
+class MemoryCursor:
+    log: MemoryLog
+    topic: str
+
+    def read(self, positions: Mapping[int, int]) -> dict[int, Fetched]:
+        return {
+            number: self.log.fetch(self.topic, number, position) for number, position in positions.items()
+        }
+
+    def close(self) -> None:
+        pass
+
+
+class MemoryMembership:
+    def __init__(self, group: _Group, member: str, partitions: int) -> None:
+        self._group, self._member, self._partitions = group, member, partitions
+        group.members.add(member)
+
+    def poll(self, seconds: float) -> frozenset[int] | None:
+        time.sleep(min(seconds, 0.01))
+        members = sorted(self._group.members.copy())
+        if self._member not in members:
+            return None
+        return frozenset(range(members.index(self._member), self._partitions, len(members)))
+
+    def commit(self, offsets: Mapping[int, tuple[int, str]]) -> None:
+        if not offsets.keys() <= (self.poll(0) or set()):
+            raise BrokerError("the group has given the partition to another member")
+        self._group.offsets.update(offsets)
+
+    def committed(self, partition: int) -> tuple[int, str] | None:
+        return self._group.offsets.get(partition)
+
+    def close(self, leave: bool) -> None:
+        if leave:
+            self._group.members.discard(self._member)

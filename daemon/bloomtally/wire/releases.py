@@ -1,0 +1,120 @@
+"""The `results` topic, and the `ledger` that decides what goes there."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from bloomtally.arrays import Items
+from bloomtally.mining.measures import measures
+from bloomtally.mining.result import Result, Rules
+from bloomtally.release.blocks import Closing
+from bloomtally.wire.envelope import Message, new_id
+
+
+class ReleasedSet(msgspec.Struct, gc=False):
+    items: list[int]  # Indices into the release's labels.
+    count: int
+
+
+class ReleasedRule(msgspec.Struct, gc=False):
+    antecedents: list[int]
+    consequents: list[int]
+    count: int
+    antecedent_count: int
+    consequent_count: int
+    confidence: float
+    confidence_at_least: float
+    lift: float
+
+
+class Release(Message, kw_only=True):
+    """Nothing here is exact: every count is a multiple of the base, and the order follows from those."""
+
+    key: str
+    job: str
+    number: int
+    published: int
+    since: int | None
+    until: int | None
+    base: int
+    min_group: int
+    certified: bool
+    baskets: int
+    min_count: int
+    error_bound: float
+    tested: int
+    notes: tuple[str, ...]
+    labels: list[str]
+    itemsets: list[ReleasedSet]
+    rules: list[ReleasedRule] | None
+
+    @property
+    def record_key(self) -> str:
+        return release_key(self.job, self.number)
+
+    def result(self, names: Sequence[str]) -> Result:
+        def column(rows: Sequence[object], name: str) -> np.ndarray:
+            return np.array([getattr(row, name) for row in rows], np.int64)
+
+        rules = None
+        if (rows := self.rules) is not None:
+            sides = _padded([row.antecedents for row in rows]), _padded([row.consequents for row in rows])
+            counts = column(rows, "count"), column(rows, "antecedent_count"), column(rows, "consequent_count")
+            rules = Rules(*sides, *counts, self.tested)
+        sets, supports = _padded([row.items for row in self.itemsets]), column(self.itemsets, "count")
+        return Result(names, self.baskets, self.min_count, sets, supports, rules, self.base, self.notes)
+
+
+def release_key(job: str, number: int | str = "") -> str:
+    return f"release/{job}/{number}"
+
+
+def released_sets(result: Result) -> list[ReleasedSet]:
+    return list(map(ReleasedSet, _unpadded(result.itemsets), result.counts.tolist()))
+
+
+def released_rules(result: Result) -> list[ReleasedRule] | None:
+    if (rules := result.rules) is None:
+        return None
+    columns = [rules.counts, rules.antecedent_counts, rules.consequent_counts]
+    shown = ("confidence", "confidence_at_least", "lift")
+    values = [measures(rules, result.baskets, result.base, only=name)[name] for name in shown]
+    sides = _unpadded(rules.antecedents), _unpadded(rules.consequents)
+    return list(map(ReleasedRule, *sides, *(column.tolist() for column in [*columns, *values])))
+
+
+def _unpadded(sets: Items) -> list[list[int]]:
+    return [row[:size] for row, size in zip(sets.tolist(), (sets >= 0).sum(axis=1).tolist(), strict=True)]
+
+
+def _padded(rows: list[list[int]]) -> Items:
+    sizes = np.array([len(row) for row in rows], np.int64)
+    sets = np.full((len(rows), sizes.max(initial=1)), -1, np.int32)
+    sets[np.arange(sets.shape[1]) < sizes[:, None]] = [item for row in rows for item in row]
+    return sets
+
+
+class Entry(Message, kw_only=True):
+    """A record of the ledger. Its key is unique, so compaction never lets a later record replace the first."""
+
+    id: str = msgspec.field(default_factory=new_id)
+
+    @property
+    def record_key(self) -> str:
+        return f"entry/{self.id}"
+
+
+class BlocksClosed(Entry, kw_only=True):
+    closing: Closing
+
+
+class Decision(Entry, kw_only=True):
+    job: str
+    number: int
+    time: float
+    definition: str  # A digest of the job as it stood.
+    cut: tuple[int, ...]
+    blocks: list[tuple[int, int]]  # Ranges of the numbers of the blocks covered.
+    baskets: int
+    release: msgspec.Raw

@@ -1,0 +1,98 @@
+"""The `replies` and `rejects` topics: exact answers for the owner, and the operator's view."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+from bloomtally.release.hooks import Verdict
+from bloomtally.wire.control import Gap, View
+from bloomtally.wire.envelope import Message
+
+
+class Reply(Message, kw_only=True):
+    request: str
+
+    @property
+    def record_key(self) -> str:
+        return f"reply/{self.request}"
+
+
+class Accepted(Reply, kw_only=True):
+    """Sent at once, so that a long count is not mistaken for an absent worker."""
+
+    worker: str
+
+
+class Refusal(Reply, kw_only=True):
+    kind: Literal["input", "limit", "worker"]
+    reason: str
+
+
+class CountedSets(msgspec.Struct):
+    sets: list[int]  # Indices into the answer's labels; as many to a set as the level's number.
+    counts: list[int]
+
+
+class Answer(Reply, kw_only=True):
+    view: View
+    min_count: int
+    min_confidence: str | None
+    best_item: int
+    error_bound: float  # What false matches are expected to add to any one count, at most.
+    labels: list[str]
+    levels: list[CountedSets]
+    notes: tuple[str, ...] = ()
+
+
+class Supports(Reply, kw_only=True):
+    view: View
+    error_bound: float
+    counts: list[int]
+
+
+class JobReport(Message, kw_only=True):
+    job: str
+    state: Literal["waiting", "released", "held", "refused"]
+    detail: str = ""
+    number: int = 0  # Of the newest release; 0 for none.
+    published: float | None = None
+    verdicts: dict[str, Verdict] = {}
+    labels: dict[int, str] = {}  # Of the items that the verdicts name.
+
+    @property
+    def record_key(self) -> str:
+        return f"job/{self.job}"
+
+
+class PartitionStatus(msgspec.Struct):
+    partition: int
+    baskets: int
+    bytes: int
+    lag: int  # Records.
+    rebuildable: bool  # Kafka still has all of its records.
+    gap: Gap | None = None
+    problem: str | None = None
+
+
+class Status(Reply, kw_only=True):
+    worker: str
+    joined: bool
+    partitions: list[PartitionStatus]
+    jobs: list[JobReport]
+
+
+ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Supports | Status
+
+
+class Reject(Message):
+    """It points at the record and never copies it: a stray record could be plaintext."""
+
+    topic: str
+    partition: int
+    offset: int
+    reason: str
+    detail: str
+
+    @property
+    def record_key(self) -> str:
+        return f"{self.topic}/{self.partition}/{self.offset}"
