@@ -11,7 +11,7 @@ import polars as pl
 from bloomtally.arrays import Items
 from bloomtally.baskets.cells import is_missing
 from bloomtally.baskets.series import distinct, trimmed
-from bloomtally.baskets.times import EARLIEST_MILLISECOND, EARLIEST_SECOND, LATEST_MILLISECOND, hour_of
+from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
 
 NO_HOUR = np.iinfo(np.int32).max
@@ -117,12 +117,9 @@ def _filled(hours: pl.Series) -> Items:
 
 
 def _epoch_hours(text: pl.Series) -> pl.Series:
-    number = pl.lit(text.cast(pl.Float64, strict=False))
-    hours = number // pl.when(number < EARLIEST_MILLISECOND).then(3600).otherwise(3_600_000)
-    # 202401310900 is in range too, but as milliseconds it would be in 1976.
-    packed = number.is_between(1900e8, 2100e8) | number.is_between(1900e10, 2100e10)
-    epoch = number.is_between(EARLIEST_SECOND, LATEST_MILLISECOND, closed="left") & ~packed
-    return pl.select(pl.when(epoch).then(hours).cast(pl.Int64)).to_series()
+    number = pl.lit(text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False))
+    hours = (pl.when(number.is_between(*span)).then(number // unit) for unit, span in EPOCH_UNITS.items())
+    return pl.select(pl.coalesce(hours)).to_series()
 
 
 @lru_cache(maxsize=1 << 14)

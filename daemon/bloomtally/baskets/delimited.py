@@ -45,6 +45,10 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
         return separator
     text = _QUOTED.sub("_", block[: 1 << 16].decode(errors="ignore"))
     lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if not line.startswith("# ")]
+    if all(re.fullmatch(r"\[[^]]*\]|\{[^}]*\}", line.strip()) for line in lines[:-1] if line) and any(
+        lines[:-1]
+    ):
+        return "\t"  # Each line is one list in brackets.
     # Names and numbers often hold commas, so a comma loses a tie.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     best = max(votes, key=votes.__getitem__)
@@ -113,6 +117,8 @@ def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
             return b""
         if not (bare := match["bare"]):
             return match["closed"]
+        if bare.startswith(b"# ") and block[match.start() - 1] == ord("\n"):  # A comment stays one.
+            return bare.replace(b'"', b"'")
         if bare.startswith(b'"') and bare.count(b'"') % 2:
             raise _unclosed(bare)
         return b'"%b"' % bare.replace(b'"', b'""')

@@ -23,9 +23,9 @@ def extent(row: Sequence[str]) -> int:
 
 
 def header_row(sample: Sample, wanted: Sequence[str] = ()) -> int:
-    """The first row with all the wanted names, or else the first as wide as the table. Above it are titles."""
+    """The first row with all the wanted names, or else as wide as the table. Above it are titles."""
     top = sample[:_MOST_TITLE_ROWS]
-    names = set(map(folded, wanted)) - {""}
+    names = {folded(name) for name in wanted if name and not name.isdecimal()}
     for number, row in enumerate(top):
         if names and names <= set(map(folded, row)):
             return number

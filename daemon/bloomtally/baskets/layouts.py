@@ -63,19 +63,15 @@ def _columns(table: Table, options: ReadOptions) -> _Columns:
         if item in columns.key:
             raise InputError(f"--basket and --item both name column {header[item]!r}")
         if item not in lists and not options.item_separator:
-            if mark := shape.list_mark(row[item] for row in sample if item < len(row)):
-                raise InputError(
-                    f"cells of {header[item]!r} seem to list several items: pass --item-separator '{mark}', or none"
-                )
+            shape.check_unlisted(sample, [item])
             if not columns.key:
-                raise InputError(
-                    "--item needs --basket for the column of basket ids, or --item-separator for lists"
-                )
+                raise InputError("--item needs --basket for the basket ids, or --item-separator for lists")
         return replace(columns, items=[item])
     if not rest:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
     if options.layout == "wide":
         shape.check_wide(header, sample, rest)
+        shape.check_unlisted(sample, [] if options.item_separator else rest)
     elif columns.onehot and options.counts:
         shape.check_counts(header, sample, rest)
     elif options.layout is None and (table.dtypes or not options.is_lines):
@@ -177,7 +173,8 @@ class TableReader:
         return self._kept(batch, ~batch[ROW].is_in(suspects[ROW].implode()), reason)
 
     def _keys(self, batch: pl.DataFrame, columns: _Columns) -> pl.DataFrame:
-        keys = pl.DataFrame([batch[ROW], *(trimmed(batch[str(place)]) for place in columns.key)])
+        parts = (trimmed(batch[str(place)]).alias(str(part)) for part, place in enumerate(columns.key))
+        keys = pl.DataFrame([batch[ROW], *parts])
         if self._options.blank_id == "above":
             above = [] if self._key_above is None else [self._key_above]
             filled = pl.when(_ANY_KEY).then(pl.exclude(ROW)).forward_fill().fill_null("")

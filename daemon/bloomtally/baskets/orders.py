@@ -52,8 +52,7 @@ class Orders:
             )
         is_first = firsts == np.arange(len(firsts))
         if not is_first.all():
-            order = pl.Series(firsts).to_frame().select(pl.arg_sort_by(pl.all(), maintain_order=True))
-            places = order.to_series().to_numpy()
+            places = np.argsort(firsts, kind="stable")
             keys = keys.filter(is_first)
             runs = self._collapsed(runs.take(places), is_first[places], keys)
         if runs.hours is not None and (timeless := runs.hours == NO_HOUR).any():

@@ -73,28 +73,33 @@ def list_mark(cells: Iterable[str]) -> str | None:
     return None
 
 
+def _repeats(row: Sequence[str]) -> bool:
+    cells = [cell for cell in row if cell]
+    return len(set(cells)) < len(cells)
+
+
 def _is_header(row: Sequence[str], body: Sample) -> bool:
-    names = [cell for cell in row if cell]
-    below = {cell for other in body for cell in other}
-    if not below or not below.isdisjoint(name for name in names if flag(name) is None and not name.isdigit()):
+    names, columns = [cell for cell in row if cell], _columns(body, len(row))
+    below = {cell for other in body for cell in other if cell}
+    apart = below.isdisjoint(names)
+    flagged = 2 * sum(bool(cells) and _flags(cells) for cells in columns) > len(names) > 1
+    if flagged and not _repeats(row) and (any(map(_repeats, body)) or (apart and below <= {"0", "1"})):
+        return apart or not _flags(names)
+    if not (below and apart):
         return False
-    if any(pattern.fullmatch(folded(name)) for name in names for pattern in (_BASKET_NAME, _ITEM_NAME)):
+    if any(known.fullmatch(folded(name)) for name in names for known in (_BASKET_NAME, _ITEM_NAME)):
         return True
-    if len(names) < 2:
+    if len(names) < 2 or len(body) < 3:
         return False
-    columns = _columns(body, len(row))
-    if not _flags(names) and 2 * sum(bool(column) and _flags(column) for column in columns) > len(names):
-        return len(body) > 1 or below <= {"0", "1"}
-    if _figures(names):  # pandas numbers its columns from 0.
-        return names[0] == "0" and _serial(names) and not _figures(list(below))
-    if all(len(other) == len(row) for other in body) and len(body) > 2:
-        typed = (
-            len(cells) > 2 and _figures(cells) and not _figures([name])
-            for name, cells in zip(row, columns, strict=True)
-        )
-        if any(typed) or len(body) >= 3 * _ENOUGH_ROWS > 3 * len(below) / len(body):
-            return True
-    return len(body) > 2 and _serial(names[-3:]) and not any(map(_NUMBERED.fullmatch, below))
+    if _serial(names[-3:]) and not any(map(_NUMBERED.fullmatch, body[0][-3:][1:] or body[0])):
+        return True  # Item 1, Item 2, Item 3.
+
+    def is_typed(name: str, cells: Sequence[str]) -> bool:
+        """Figures under a word, or few values of which the first row's is not one."""
+        few = len(cells) >= _ENOUGH_ROWS and 1 < len(set(cells)) <= len(cells) / 2
+        return not _figures([name]) and len(cells) > 2 and (_figures(cells) or few)
+
+    return all(len(other) == len(row) for other in body) and any(map(is_typed, row, columns))
 
 
 def _strays(header: Sequence[str], columns: Sample) -> list[int]:
@@ -137,6 +142,8 @@ def advice(header: Sequence[str], body: Sample) -> str:
         or f" {option} COLUMN"
         for option, known in (("--basket", _BASKET_NAME), ("--item", _ITEM_NAME))
     )
+    quantities = [place for place, name in enumerate(header) if folded(name) in ("quantity", "qty")]
+    item += _spelt(header, "--quantity", quantities[:1])
     return f"pass{basket}{item} if a row is one item of a basket, or else --layout wide or --layout onehot"
 
 
@@ -164,31 +171,23 @@ def _table_doubt(rows: Sample) -> str | None:
 
 
 def _title_doubt(sample: Sample) -> str | None:
-    filled = "".join("x" if any(row) else " " for row in sample)
-    if (
-        (title := re.fullmatch(r"( *x{1,6}) +x{4,} *", filled))
-        or filled.strip()
-        and sample[0][:1]
-        and sample[0][0].startswith("```")
-    ):
-        end = title.end(1) if title else 1
-        above = [cell for row in sample[:end] for cell in row if cell]
-        if not _figures(above) and {cell for row in sample[end:-1] for cell in row}.isdisjoint(above):
+    if any(cell.startswith("```") for cell in sample[0]):
+        return "the first line is a ``` fence: remove the fences"
+    # A few lines above the only gap.
+    if title := re.fullmatch(r"( *x{1,6}) +x{4,} *", "".join("x" if any(row) else " " for row in sample)):
+        above = [cell for row in sample[: title.end(1)] for cell in row if cell]
+        if not _figures(above) and {cell for row in sample[title.end(1) :] for cell in row}.isdisjoint(above):
             return f"{above[0]!r:.60} looks like a title: remove it, or start its line with '# '"
     return None
 
 
 def _cell_doubt(rows: Sample) -> str | None:
     cells = [cell for row in rows for cell in row if cell]
-    if _flags(cells) and any(len(set(filter(None, row))) < len(list(filter(None, row))) for row in rows):
-        return (
-            "the cells are all yes or no, with no header to name the items: pass --layout onehot --no-header"
-        )
-    if mark := list_mark(cells):
+    if _flags(cells) and any(map(_repeats, rows)) and len(set(map(len, rows))) == 1:
+        return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
+    if mark := list_mark(row[extent(row) - 1] for row in rows):
         ids = " --layout wide --no-header --ignore-column 1" if min(map(extent, rows)) > 1 else ""
         return f"cells seem to list several items: pass{ids} --item-separator '{mark}'"
-    if all(re.fullmatch(r"[\[{].*[\]}]", "".join(row)) for row in rows):
-        return "the lines are lists in brackets: pass --separator tab --item-separator ','"
     if _holds_ids([row[0] for row in rows], [cell for row in rows for cell in row[1:] if cell]):
         return (
             "the first cell of each line looks like an id: pass --no-header, with --basket 1 --item 2 "
@@ -212,8 +211,17 @@ def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> No
     strays = [places[stray] for stray in _strays([header[p] for p in places], [columns[p] for p in places])]
     if strays:
         raise InputError(
-            f"column {header[strays[0]]!r} holds {listing(columns[strays[0]][:3])}, which do not look like items: "
-            f"pass{_spelt(header, '--ignore-column', strays)}, or name the items' columns item1, item2 and so on"
+            f"column {header[strays[0]]!r} holds {listing(columns[strays[0]][:3])}, which look unlike items: "
+            f"pass{_spelt(header, '--ignore-column', strays)}, "
+            "or else call the items' columns item1, item2 and so on"
+        )
+
+
+def check_unlisted(body: Sample, places: Sequence[int]) -> None:
+    """Refuse cells that were to hold one item each, and hold lists."""
+    if mark := list_mark(row[place] for row in body for place in places if place < len(row)):
+        raise InputError(
+            f"cells seem to list several items: pass --item-separator '{mark}', or --item-separator none"
         )
 
 

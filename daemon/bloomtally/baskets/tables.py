@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
+import msgspec
 import polars as pl
 
 from bloomtally.baskets.delimited import SAMPLE_ROWS, SPACES, Delimited, most_cells, tabbed
@@ -144,8 +145,26 @@ def _sheet_names(names: list[str], wanted: str | None) -> list[str]:
     return found[:1]
 
 
+def _json_frames(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
+    lines = 0
+    for block in blocks:
+        try:
+            if not block.isspace():
+                yield _flat(pl.read_ndjson(block, infer_schema_length=None).lazy()).collect()
+        except pl.exceptions.PolarsError:
+            for number, line in enumerate(block.split(b"\n"), lines + 1):
+                try:
+                    msgspec.json.decode(line.strip() or b"{}", type=dict)
+                except msgspec.DecodeError as error:
+                    raise InputError(
+                        f"line {number} is not a JSON record ({error}): mend or remove it"
+                    ) from error
+            raise
+        lines += block.count(b"\n")
+
+
 def _json_table(blocks: Iterator[bytes], every_key: bool) -> Table:
-    frames = (_flat(pl.read_ndjson(block, infer_schema_length=None).lazy()).collect() for block in blocks)
+    frames = _json_frames(blocks)
     first = next(frames)
 
     def selected(frame: pl.DataFrame, places: Sequence[int]) -> pl.DataFrame:

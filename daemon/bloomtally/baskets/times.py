@@ -6,8 +6,8 @@ from numbers import Real
 
 from bloomtally.errors import InputError
 
-# Epoch times from 1973 to 5138. A smaller number is more likely a date like 20240131, or no time at all.
-EARLIEST_SECOND, EARLIEST_MILLISECOND, LATEST_MILLISECOND = 10**8, 10**11, 10**14
+# Units in an hour, and the epoch times that are believed: until 2286, but not 20240131 or 202401310900.
+EPOCH_UNITS = {3600: (10**8, 10**10), 3_600_000: (4 * 10**11, 10**13)}
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -18,7 +18,8 @@ def hour_of(value: datetime | date | str | int | float) -> int:
         return _hour_of(value)
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(
-            f"{value!r:.60} is not a time: use ISO 8601, as in 2024-01-31T09:00Z, or epoch seconds or milliseconds"
+            f"{value!r:.60} is not a time: "
+            "use ISO 8601, as in 2024-01-31T09:00Z, or epoch seconds or milliseconds"
         ) from error
 
 
@@ -30,6 +31,7 @@ def _hour_of(value: object) -> int:
         return (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta(hours=1)
     if isinstance(value, date):
         return (value - _EPOCH.date()).days * 24
-    if isinstance(value, Real) and EARLIEST_SECOND <= (number := float(value)) < LATEST_MILLISECOND:
-        return int(number // (3600 if number < EARLIEST_MILLISECOND else 3_600_000))
+    for per_hour, (earliest, latest) in EPOCH_UNITS.items():
+        if isinstance(value, Real) and earliest <= float(value) <= latest:
+            return int(float(value) // per_hour)
     raise ValueError(value)

@@ -56,8 +56,16 @@ def _pieces(
         raise InputError(f"baskets must be lists of names, a frame or a matrix, not {data!r:.60}")
     if options.columns or options.layout == "onehot" or options.item_separator:
         raise InputError("lists of names have no columns or cells for the reading options: pass a frame")
-    baskets = iter(data)
-    return map(vocabulary.rows, iter(lambda: list(islice(baskets, CHUNK_BASKETS)), []))
+    return _lists(iter(data), vocabulary)
+
+
+def _lists(baskets: Iterator[Any], vocabulary: Vocabulary) -> Iterator[Rows]:
+    while some := list(islice(baskets, CHUNK_BASKETS)):
+        rows = vocabulary.rows(some)
+        numbers = isinstance(some[0], list | tuple) and not any(isinstance(cell, str) for cell in some[0])
+        if numbers and rows.lengths.min() > 2 and set(vocabulary.names) <= {"0", "1"}:
+            raise InputError("0 and 1 are not names here: pass one-hot data as a frame or an array")
+        yield rows
 
 
 def _matrix(
@@ -137,7 +145,7 @@ def _from_series(column: Any) -> Any:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
         values = column.to_numpy()
         return pl.Series(values.astype("datetime64[us]") if values.dtype.kind == "M" else values)
-    values = np.where(column.isna(), None, column.to_numpy(object)).tolist()
+    values = column.astype(object).where(column.notna(), None).tolist()
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str} or kinds in ({bool}, {int}, {float}):
         return pl.Series(values)

@@ -26,7 +26,7 @@ class _Numbers(dict[Any, int]):
         number = BLANK if name is None else self._places.setdefault(name, len(self.names))
         if name is not None and number == len(self.names):
             self.names.append(name)
-        if spelling == spelling:  # Each NaN would be a new key.
+        if spelling == spelling and spelling not in (0, 1):  # No NaN is found again, and True would find 1.
             self[spelling] = number
         return number
 
