@@ -7,7 +7,7 @@ from typing import Any, Generic
 
 import msgspec
 
-from bloomtally.errors import BrokerError, LimitError
+from bloomtally.errors import BrokerError, InputError, LimitError
 from bloomtally.limits import MESSAGE_BYTES
 from bloomtally.transport.log import Log, OutOfRange, Record
 from bloomtally.transport.topics import Role, topics
@@ -41,7 +41,11 @@ class Outbox:
     def _land(self) -> None:
         acknowledged, size = self._flying.popleft()
         self._bytes -= size
-        acknowledged()
+        try:
+            acknowledged()
+        except BrokerError:
+            self._flying, self._bytes = deque(), 0  # The caller must now write them all again.
+            raise
 
 
 class Channel:
@@ -142,17 +146,17 @@ class Tail(Generic[Kind]):
         """The whole messages whose record keys start so. Records that are not messages are passed over."""
         start = key_start.encode()
         for record in self.records():
-            if record.value is not None and (record.key or b"").startswith(start):
-                try:
-                    message = self.assembler.add(record.value)
-                except Unreadable as error:
-                    if error.reason == "version":
-                        raise BrokerError(
-                            f"{self._topic} has a message from a newer bloomtally: upgrade"
-                        ) from error
-                    continue
-                if message is not None:
-                    yield message
+            wanted = record.value is not None and (record.key or b"").startswith(start)
+            if wanted and (message := self.decode(record.value or b"")) is not None:
+                yield message
+
+    def decode(self, value: bytes) -> Kind | None:
+        try:
+            return self.assembler.add(value)
+        except Unreadable as error:
+            if error.reason == "version":
+                raise InputError(f"{self._topic} has a message from a newer bloomtally: upgrade") from error
+            return None
 
     def close(self) -> None:
         self._cursor.close()

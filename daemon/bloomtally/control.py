@@ -16,7 +16,7 @@ class Control(ControlState):
         self._tail: Tail[ControlMessage] = Tail(channel, "control", ControlMessage)
         self._lock = threading.Lock()
 
-    def catch_up(self) -> bool:
+    def catch_up(self, until_claimed: bool = False) -> bool:
         """Read to the topic's present end, and say whether there was anything. Threads may share this."""
         with self._lock:
             before = self._tail.position
@@ -29,6 +29,8 @@ class Control(ControlState):
                 except Unreadable as error:
                     if self._keep_rejects and len(self.rejects) < 10_000:
                         self.rejects.append(Reject("control", 0, record.offset, error.reason, str(error)))
+                if until_claimed and self.claim:
+                    break
             return self._tail.position != before
 
     def close(self) -> None:

@@ -11,11 +11,11 @@ EXIT_FAILED, EXIT_BAD_INPUT, EXIT_HELD, EXIT_STALE = 1, 2, 3, 4
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit code."""
-    from bloomtally.cli.app import app
+    from bloomtally.cli.app import build_app
     from bloomtally.cli.console import say
 
     try:
-        app(list(arguments), prog_name="bloomtally")
+        build_app(*arguments[:1])(list(arguments), prog_name="bloomtally")
     except SystemExit as ended:
         return int(ended.code or 0)
     except BloomtallyError as error:

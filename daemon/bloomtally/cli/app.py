@@ -1,17 +1,60 @@
 """Every command, in the order that help lists them."""
 
+from collections.abc import Callable
+from typing import Annotated
+
 import typer
 
-from bloomtally.cli import mine
+from bloomtally.cli import batches, demo, jobs, mine, operate, services, setup, watch
 from bloomtally.cli.options import with_groups
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("bloomtally", version("bloomtally"))
+        raise typer.Exit
 
 
-@app.callback()
-def _bloomtally() -> None:
+def _bloomtally(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
     """Frequent itemsets and association rules, mined by a party that never sees an item's name."""
 
 
-for command in (mine.mine,):
-    app.command()(with_groups(command))
+_COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]] = {
+    "demo": demo.demo,
+    "mine": mine.mine,
+    "keygen": setup.keygen,
+    "send": batches.send,
+    "relay": services.relay,
+    "watch": watch.watch,
+    "findings": jobs.findings,
+    "run": services.run,
+    "status": operate.status,
+    "doctor": operate.doctor,
+    "plugins": operate.plugins,
+    "jobs": (
+        "Standing jobs, which publish audited releases.",
+        [jobs.add, jobs.list_, jobs.remove, jobs.copy],
+    ),
+    "batches": ("What was sent.", [batches.list_, batches.retract]),
+    "topics": ("A prefix's topics.", [setup.create]),
+    "gaps": ("Baskets that are missing for good.", [operate.accept]),
+}
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """With only the wanted command, if there is one by that name: building the others' flags takes time."""
+    app = typer.Typer(callback=_bloomtally, no_args_is_help=True, pretty_exceptions_enable=False)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        if callable(command := _COMMANDS[name]):
+            app.command(name)(with_groups(command))
+            continue
+        app.add_typer(group := typer.Typer(help=command[0], no_args_is_help=True), name=name)
+        for member in command[1]:
+            group.command(member.__name__.rstrip("_"))(with_groups(member))
+    return app

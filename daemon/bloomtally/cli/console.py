@@ -1,7 +1,8 @@
 """What commands say beside their results. It goes to standard error, so that results can be piped."""
 
+import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,6 +20,20 @@ def printable(line: str) -> str:
 def say(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr)
+
+
+def print_rows(columns: Sequence[str], rows: Sequence[Sequence[object]], as_json: bool) -> None:
+    """Aligned and never wrapped, so that grep and awk work on it."""
+    if as_json:
+        sys.stdout.writelines(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
+        return
+    cells = [
+        columns,
+        *([printable("-" if cell in (None, "") else str(cell)) for cell in row] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for line in cells:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def narrated(reading: "Reading") -> Iterator["Baskets"]:

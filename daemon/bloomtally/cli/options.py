@@ -22,6 +22,8 @@ Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The k
 Candidates = Annotated[
     Path | None, typer.Option(help="Count only the sets in this file, one a line, and their subsets.")
 ]
+Catalog = Annotated[Path | None, typer.Option(help="A table of items with their display names.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Timeout = Annotated[str, typer.Option(help="How long to wait for an answer.")]
 
 _PANELS = {
@@ -41,10 +43,12 @@ class Kafka:
     prefix: str | None = option(None, "What the topics' names start with; bloomtally unless given.")
     config: Path | None = option(None, "A YAML file, which also carries TLS and SASL. Flags override it.")
 
-    def load(self) -> "Config":
+    def load(self, **sections: dict[str, Any]) -> "Config":
         from bloomtally.config import load_config
 
-        return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix})
+        return load_config(
+            self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections
+        )
 
 
 @dataclass(frozen=True)

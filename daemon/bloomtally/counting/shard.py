@@ -52,7 +52,7 @@ class Shard:
             items.append(part.matches.row_items[spans(starts[rows], lengths[-1])])
         return np.concatenate(lengths), np.concatenate(items)
 
-    def census(self, selection: Selection, cuts: Sequence[Cut]) -> Pairs:
+    def census(self, selection: Selection, cuts: Sequence[Cut] | Indices) -> Pairs:
         """Baskets by how many of the cuts lie before them and by hour, keyed as census_key says."""
         bounds, total = np.array(cuts, np.int64), Pairs.join()
         for table in (piece.table for piece in self._pieces):

@@ -44,6 +44,11 @@ class Tally:
         self._pairs = scope, np.empty(0, np.int32), Pairs.join()
 
     @property
+    def size(self) -> int:
+        """How many counters it keeps."""
+        return len(self._pairs[2]) + sum(len(level) for _, level in self._levels.copy().values())
+
+    @property
     def baskets(self) -> int:
         return self.scope.baskets
 

@@ -5,7 +5,7 @@ from Kafka: normally just the newest records, but also whatever a damaged segmen
 """
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +35,10 @@ logger = logging.getLogger(__name__)
 
 
 class PartitionStore:
-    def __init__(self, folder: Path, partition: int, claim: str) -> None:
+    def __init__(self, folder: Path, partition: int, claim: str, on_damage: Callable[[], None]) -> None:
         self.folder, self.partition, self._claim = folder, partition, claim
         self.segments: tuple[Segment, ...] = ()  # By offset. Replaced whole, so other threads may read it.
-        self.repairs = 0
+        self._on_damage = on_damage
         self._manifest = folder / "manifest.sqlite"
         self._listed: set[Entry] = set()
         folder.mkdir(exist_ok=True)
@@ -46,7 +46,7 @@ class PartitionStore:
         files = sorted(folder.glob(f"*{SUFFIX}"))
         self._serial = max((int(file.stem) for file in files if file.stem.isdigit()), default=0)
         self._load(files)
-        self._origin = min([0, *(first for _, first, _ in self._listed)])
+        self.origin = min([0, *(first for _, first, _ in self._listed)])
 
     def _load(self, files: list[Path]) -> None:
         try:
@@ -80,7 +80,7 @@ class PartitionStore:
         return segment
 
     def _report(self, damage: Damaged, action: str) -> None:
-        self.repairs += 1
+        self._on_damage()
         logger.warning("%s: %s", damage, action)
 
     def discard(self, segment: Segment, damage: Damaged) -> None:
@@ -91,7 +91,7 @@ class PartitionStore:
 
     def hole(self) -> tuple[int, int | None]:
         """The first offset that no segment covers, and where the next segment starts, if there is one."""
-        position = self._origin
+        position = self.origin
         for segment in self.segments:
             if segment.header.first > position:
                 return position, segment.header.first
@@ -198,7 +198,7 @@ class PartitionStore:
             header = replace(header, first=header.first - shift, stop=header.stop - shift, last_record=None)
             moved.append(self._write(header, Slices(runs, segment.slices.bits)))
         self._checkpoint(self.segments, moved)
-        self._origin -= shift
+        self.origin -= shift
 
 
 def _by_offset(segments: Collection[Segment]) -> tuple[Segment, ...]:

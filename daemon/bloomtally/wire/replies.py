@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from bloomtally.errors import BloomtallyError, InputError, LimitError, WorkerError
 from bloomtally.release.hooks import Verdict
 from bloomtally.wire.control import Gap, View
 from bloomtally.wire.envelope import Message
@@ -26,6 +27,9 @@ class Accepted(Reply, kw_only=True):
 class Refusal(Reply, kw_only=True):
     kind: Literal["input", "limit", "worker"]
     reason: str
+
+    def error(self) -> BloomtallyError:
+        return {"input": InputError, "limit": LimitError, "worker": WorkerError}[self.kind](self.reason)
 
 
 class CountedSets(msgspec.Struct):
@@ -76,7 +80,7 @@ class PartitionStatus(msgspec.Struct):
 
 class Status(Reply, kw_only=True):
     worker: str
-    joined: bool
+    claimed: bool  # The prefix has its key, so there are partitions to hold.
     partitions: list[PartitionStatus]
     jobs: list[JobReport]
 

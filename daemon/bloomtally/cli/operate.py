@@ -1,0 +1,90 @@
+"""The operator's commands. None needs a key."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bloomtally.cli.console import print_rows, printable, say
+from bloomtally.cli.options import AsJson, Kafka
+from bloomtally.errors import WorkerError
+
+
+def status(kafka: Kafka, json: AsJson = False) -> None:
+    """Show which worker holds which partition, and how far behind it is."""
+    from bloomtally.client.connection import Connection
+    from bloomtally.client.doctor import worker_problems
+
+    with Connection(config=kafka.load()) as connection:
+        statuses = connection.status()
+        problems = worker_problems(connection, statuses)
+    held = sorted(
+        ((held, status.worker) for status in statuses for held in status.partitions),
+        key=lambda h: h[0].partition,
+    )
+    rows = [(p.partition, worker, p.baskets, p.bytes, p.lag, p.rebuildable) for p, worker in held]
+    print_rows(("partition", "worker", "baskets", "bytes", "lag", "rebuildable"), rows, json)
+    say(*(f"{status.worker} holds no partition." for status in statuses if not status.partitions))
+    if only_on_disk := [str(p.partition) for p, _ in held if not p.rebuildable]:
+        say(
+            f"Kafka no longer has all of partition {', '.join(only_on_disk)}. Before adding or removing workers, "
+            "move its segments as docs/operating.md says."
+        )
+    if problems:
+        raise WorkerError("; ".join(problems))
+
+
+def accept(kafka: Kafka) -> None:
+    """Give up on the baskets that `status` reports missing, so that answers and releases go on without them."""
+    from bloomtally.client.connection import Connection
+
+    with Connection(config=kafka.load()) as connection:
+        accepted = gaps = [
+            held.gap for status in connection.status() for held in status.partitions if held.gap
+        ]
+        deadline = time.monotonic() + 60
+        while gaps and time.monotonic() < deadline:
+            statuses = connection.status(accept=gaps)
+            gaps = [
+                held.gap for status in statuses for held in status.partitions if held.gap and held.gap in gaps
+            ]
+    if gaps:
+        raise WorkerError(f"the worker still reports that {gaps[0]}: see its log")
+    say(*(f"Accepted that {gap}." for gap in accepted) if accepted else ["No worker reports a gap."])
+
+
+def doctor(
+    kafka: Kafka,
+    key: Annotated[Path | None, typer.Option(help="Also check this key against the prefix.")] = None,
+) -> None:
+    """Check the connection, the topics, the key and the workers."""
+    from bloomtally.client.doctor import examine
+
+    failed = False
+    for check in examine(kafka.load(), key):
+        print(printable(f"{'ok  ' if check.passed else 'FAIL'}  {check.text}"), flush=True)
+        failed |= not check.passed
+    raise typer.Exit(int(failed))
+
+
+def plugins(
+    config: Annotated[
+        Path | None, typer.Option(help="A worker's configuration, to show what it disables.")
+    ] = None,
+    json: AsJson = False,
+) -> None:
+    """List the audits that a worker here would run."""
+    from bloomtally.release.auditor import installed, load
+
+    disabled, rows = Kafka(config=config).load().audits.disabled, []
+    for name, entry in installed().items():
+        try:
+            load(entry)
+            state = "disabled" if name in disabled else "loaded"
+        except Exception as error:
+            state = f"broken: {error!r}"
+        rows.append(
+            (name, state, f"{entry.dist.name} {entry.dist.version}" if entry.dist else "", entry.value)
+        )
+    print_rows(("audit", "state", "package", "module"), rows, json)

@@ -1,0 +1,146 @@
+"""Exact questions to a worker: one that it grows itself, or the paper's rounds, run from here."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from bloomtally.arrays import Counts, Items
+from bloomtally.baskets.chunk import canonical
+from bloomtally.client.answers import exact_result
+from bloomtally.client.connection import WORKER_SECONDS
+from bloomtally.client.period import Period, period_note
+from bloomtally.client.session import Session
+from bloomtally.encoding.encoder import positions_of
+from bloomtally.errors import LimitError, WorkerError
+from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.mining.pairs import Pairs
+from bloomtally.mining.query import Query
+from bloomtally.mining.result import Result
+from bloomtally.mining.search import Search, with_subsets
+from bloomtally.mining.thresholds import Found, find
+from bloomtally.wire.control import Question, Request, Round, View
+from bloomtally.wire.envelope import new_id
+from bloomtally.wire.replies import Accepted, Answer, Refusal, Supports
+
+Expected = TypeVar("Expected", Answer, Supports)
+
+
+class Asking:
+    """One question. Its first reply fixes the view, so that every later round counts the same baskets."""
+
+    def __init__(self, session: Session, period: Period, timeout: float) -> None:
+        since, until, window = period.hours()
+        group = (
+            None if period.in_group is None else f"{session.key.group_tag(canonical(period.in_group)):016x}"
+        )
+        self._session, self._timeout = session, timeout
+        self._view = View(since=since, until=until, window=window, group=group)
+        self._ids: list[str] = []
+
+    def _reply(self, request: Request, kind: type[Expected]) -> Expected:
+        with self._session.request(request) as replies:
+            heard, asked = False, time.monotonic()
+            for reply in replies:
+                if isinstance(reply, kind):
+                    self._view = reply.view
+                    return reply
+                if isinstance(reply, Refusal):
+                    raise reply.error()
+                heard |= isinstance(reply, Accepted)
+                if not heard and time.monotonic() - asked > min(WORKER_SECONDS, self._timeout):
+                    raise self._session.no_worker()
+                if reply is None and time.time() > request.deadline:
+                    break
+        held = {held.partition for status in self._session.status() for held in status.partitions}
+        if missing := sorted(set(range(self._session.claim.partitions)) - held):
+            raise WorkerError(
+                f"partition {', '.join(map(str, missing))} has no worker: see `bloomtally status`"
+            )
+        raise WorkerError(
+            f"no answer came within {self._timeout:g} s: raise --timeout, or see `bloomtally status`"
+        )
+
+    def _result(self, query: Query, found: Found, names: Sequence[str]) -> Result:
+        notes = [period_note(self._view.since, self._view.until)]
+        return exact_result(query, found, names, self._session.key.hashes, self._session.config.limits, notes)
+
+    def grown(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> Result:
+        session = self._session
+        question = Question(
+            id=new_id(),
+            key=session.key.id,
+            query=query.renamed(session.id_of),
+            view=self._view,
+            candidates=session.ids_of(candidates),
+            deadline=time.time() + self._timeout,
+        )
+        answer = self._reply(question, Answer)
+        levels = (
+            Level(np.array(level.sets, np.int32).reshape(-1, size), np.array(level.counts, np.int64))
+            for size, level in enumerate(answer.levels, 1)
+        )
+        search = Search(Itemsets(answer.view.baskets or 0, tuple(levels)), answer.min_count, answer.best_item)
+        found = Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes)
+        return self._result(query, found, list(map(session.labels.open, answer.labels)))
+
+    def in_rounds(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> Result:
+        session, limits = self._session, self._session.config.limits
+        listed = session.ids_of(candidates)
+        self._round()
+        # With the cut fixed, `control` now has every item of its baskets.
+        session.control.catch_up()
+        if session.control.too_many_items:
+            raise LimitError(f"over {limits.items:,} items are announced: raise limits.items")
+        self._ids, number = session.control.ids.copy(), session.control.numbers
+        names = list(map(session.labels.open, session.control.labels[: len(self._ids)]))
+        sets = (
+            None
+            if listed is None
+            else with_subsets([{number[name] for name in ids} for ids in listed], limits)
+        )
+        return self._result(query, find(query, self, names, limits, sets), names)
+
+    def literal(self, sets: Sequence[Sequence[str]]) -> list[int]:
+        """Each set's support, asked as one whole filter. The worker is not told what it is a union of."""
+        filters = [np.unique(positions_of(self._session.key, names)).tolist() for names in sets]
+        return self._round(filters=filters)
+
+    def _round(
+        self, items: Sequence[str] = (), sets: Items | None = None, filters: Sequence[list[int]] = ()
+    ) -> list[int]:
+        sets = np.empty((0, 1), np.int32) if sets is None else sets
+        request = Round(
+            id=new_id(),
+            key=self._session.key.id,
+            view=self._view,
+            items=list(items),
+            size=sets.shape[1],
+            sets=sets.ravel().tolist(),
+            filters=list(filters),
+            deadline=time.time() + self._timeout,
+        )
+        return self._reply(request, Supports).counts
+
+    # As a mining.search.Counter:
+
+    @property
+    def baskets(self) -> int:
+        return self._view.baskets or 0
+
+    def count(self, sets: Items) -> Counts:
+        used, places = np.unique(sets, return_inverse=True)
+        items = [self._ids[item] for item in used.tolist()]
+        return np.array(
+            self._round(items, places.reshape(sets.shape).astype(np.int32)) if items else [], np.int64
+        )
+
+    def pairs(self, items: Items) -> Pairs:
+        if len(items) * (len(items) - 1) // 2 > self._session.config.limits.candidates:
+            raise LimitError(
+                f"{len(items):,} items are frequent, too many to list in pairs: use --rounds worker"
+            )
+        first, second = (items[places] for places in np.triu_indices(len(items), 1))
+        return Pairs.of(first, second, self.count(np.stack([first, second], axis=1)))

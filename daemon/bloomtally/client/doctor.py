@@ -1,0 +1,100 @@
+"""Checking a deployment from outside. Each failure names its remedy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from bloomtally.channel import Channel
+from bloomtally.client.connection import Connection
+from bloomtally.config import Config
+from bloomtally.control import Control
+from bloomtally.encoding.keys import load_key
+from bloomtally.errors import BloomtallyError
+from bloomtally.transport.log import Log
+from bloomtally.transport.topics import Role, topics
+from bloomtally.wire.control import Claim
+from bloomtally.wire.replies import Status
+
+_LEAST_MESSAGE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Check:
+    passed: bool
+    text: str
+
+
+def examine(config: Config, key: Path | None, log: Log | None = None) -> Iterator[Check]:
+    try:
+        with Connection(config=config, log=log) as connection:
+            channel = connection.channel
+            yield Check(True, "Kafka answers")
+            for role in topics():
+                yield from _topic_checks(channel, role)
+            channel.require("control", "transactions")
+            yield from _key_checks(channel, _claim(connection), key)
+            statuses = connection.status()
+            yield Check(True, f"workers answer: {', '.join(status.worker for status in statuses)}")
+            yield from (Check(False, problem) for problem in worker_problems(connection, statuses))
+    except BloomtallyError as error:
+        yield Check(False, str(error))
+
+
+def _claim(connection: Connection) -> Claim | None:
+    with closing(Control(connection.channel, connection.config.limits.items)) as control:
+        control.catch_up(until_claimed=True)
+        return control.claim
+
+
+def _topic_checks(channel: Channel, role: Role) -> Iterator[Check]:
+    topic = channel.topic(role)
+    try:
+        channel.require(role)
+        faults = list(_faults(role, channel.log.settings(topic)))
+    except BloomtallyError as error:
+        faults = [str(error)]
+    yield from (
+        (Check(False, f"{topic}: {fault}") for fault in faults)
+        if faults
+        else [Check(True, f"{topic} is set up")]
+    )
+
+
+def _faults(role: Role, settings: Mapping[str, str]) -> Iterator[str]:
+    wanted = topics()[role].settings
+    if (policy := settings.get("cleanup.policy")) != wanted["cleanup.policy"]:
+        yield f"cleanup.policy is {policy}, which can lose records that are needed: set it to {wanted['cleanup.policy']}"
+    for name in ("retention.ms", "retention.bytes") if role == "transactions" else ():
+        if settings.get(name, "-1") != "-1":
+            yield f"{name} is {settings[name]}, so a lost state folder could not be rebuilt: set it to -1"
+    if int(settings.get("max.message.bytes", _LEAST_MESSAGE_BYTES)) < _LEAST_MESSAGE_BYTES:
+        yield f"max.message.bytes is too low for a full frame: set it to {wanted['max.message.bytes']}"
+
+
+def _key_checks(channel: Channel, claim: Claim | None, path: Path | None) -> Iterator[Check]:
+    if claim is None:
+        yield Check(True, f"{channel.prefix} has no key yet: the first one used on it will hold")
+        return
+    if (partitions := channel.log.partitions(channel.topic("transactions"))) < claim.partitions:
+        yield Check(False, f"transactions has {partitions} partitions: make it again with {claim.partitions}")
+    if path and (key := load_key(path)).id != claim.key:
+        yield Check(
+            False,
+            f"{channel.prefix} belongs to the key {claim.key}, not {key.id}: use that, or a new --prefix",
+        )
+    else:
+        yield Check(True, f"{channel.prefix} belongs to {'this' if path else 'the'} key {claim.key}")
+
+
+def worker_problems(connection: Connection, statuses: Sequence[Status]) -> list[str]:
+    held = [held for status in statuses for held in status.partitions]
+    problems = [f"{p.gap}: restore its segments, or run `bloomtally gaps accept`" for p in held if p.gap]
+    problems += (f"{p.problem}: make room, and it goes on" for p in held if p.problem)
+    claim = _claim(connection)
+    if missing := set(range(claim.partitions if claim else 0)) - {p.partition for p in held}:
+        numbers = ", ".join(map(str, sorted(missing)))
+        problems.append(
+            f"partition {numbers} has no worker: restart the one that held it, or wait for Kafka to move it"
+        )
+    return problems

@@ -1,0 +1,127 @@
+"""Everything that the key's holder does through Kafka."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Unpack
+
+from bloomtally.baskets.catalog import display_names
+from bloomtally.baskets.chunk import Baskets
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.reading import Reading
+from bloomtally.baskets.values import baskets_of
+from bloomtally.client.asking import Asking
+from bloomtally.client.batches import Batches, Sent
+from bloomtally.client.jobs import JobDefinition, Jobs
+from bloomtally.client.keywords import AskKeywords, JobKeywords, ReadKeywords, build
+from bloomtally.client.mined import Mined, displayed
+from bloomtally.client.period import Period
+from bloomtally.client.session import Session
+from bloomtally.client.sources import candidate_names, spelling
+from bloomtally.errors import InputError
+from bloomtally.mining.query import Query
+from bloomtally.mining.result import Result
+from bloomtally.options import seconds, whole_hours
+from bloomtally.release.terms import Terms
+
+
+class Owner(Session):
+    """Owner("owner.key", "localhost:9092"), or with config="bloomtally.yaml". For one thread at a time."""
+
+    @property
+    def batches(self) -> Batches:
+        return Batches(self)
+
+    @property
+    def jobs(self) -> Jobs:
+        return Jobs(self)
+
+    def send(
+        self,
+        data: Any,
+        *,
+        name: str | None = None,
+        names: Sequence[str] | None = None,
+        again: bool = False,
+        replace: bool = False,
+        **keywords: Unpack[ReadKeywords],
+    ) -> Sent:
+        """Send a file, or whatever `mine` takes, as one batch. It returns once the broker has all of it."""
+        (read,) = build(keywords, ReadOptions)
+        if isinstance(data, str | PathLike):
+            return self.send_files([Path(data)], read, name, again, replace)
+        return self._send_once(name, baskets_of(data, read, names), replace)
+
+    def send_files(
+        self,
+        paths: Sequence[Path],
+        read: ReadOptions,
+        name: str | None = None,
+        again: bool = False,
+        replace: bool = False,
+        narrate: Callable[[Reading], Iterable[Baskets]] = iter,
+    ) -> Sent:
+        chunks = narrate(Reading(paths, read))
+        if not all(path.is_file() and str(path) != "-" for path in paths):
+            return self._send_once(name, chunks, replace)
+        name = name or "+".join(path.name for path in paths)
+        return self.batches.send_files(name, paths, read, chunks, again, replace)
+
+    def _send_once(self, name: str | None, chunks: Iterable[Baskets], replace: bool) -> Sent:
+        if replace and not name:
+            raise InputError(
+                "--replace goes by the batch's name, which only a file has by itself: give --name"
+            )
+        return self.batches.send_once(name or "unnamed", chunks, replace)
+
+    def ask(
+        self,
+        *,
+        candidates: Any = None,
+        rounds: Literal["worker", "owner"] = "worker",
+        catalog: str | PathLike[str] | None = None,
+        timeout: float = 300.0,
+        **keywords: Unpack[AskKeywords],
+    ) -> Mined:
+        """The exact answer over at least all that was sent before the call."""
+        query, period = build(keywords, Query, Period)
+        display = display_names(ReadOptions(catalog=Path(catalog) if catalog else None))
+        result = self.answer(
+            query.renamed(spelling(display)), period, candidate_names(candidates), rounds, timeout
+        )
+        return Mined(displayed(result, display))
+
+    def answer(
+        self,
+        query: Query,
+        period: Period,
+        candidates: Sequence[Sequence[str]] | None,
+        rounds: str,
+        timeout: float,
+    ) -> Result:
+        self.channel.require("replies")
+        asking = Asking(self, period, timeout)
+        return asking.in_rounds(query, candidates) if rounds == "owner" else asking.grown(query, candidates)
+
+    def count(self, sets: Iterable[Iterable[str]], *, timeout: float = 300.0, **period: Any) -> list[int]:
+        """How many baskets hold each set, asked as literal filters: nothing is announced."""
+        listed = [list(names) for names in sets]
+        if len(names := candidate_names(listed) or []) != len(listed) or max(map(len, names)) > 64:
+            raise InputError("each set to count needs from 1 to 64 items")
+        return Asking(self, build(period, Period)[0], timeout).literal(names)
+
+    def add_job(
+        self,
+        name: str,
+        *,
+        every: str = "60s",
+        window: str | None = None,
+        candidates: Any = None,
+        **keywords: Unpack[JobKeywords],
+    ) -> None:
+        query, terms = build(keywords, Query, Terms)
+        hours, spell = None if window is None else whole_hours(window, "window"), spelling({})
+        every_seconds, listed = seconds(every, "every"), candidate_names(candidates)
+        self.jobs.add(
+            JobDefinition(name, query.renamed(spell), terms.renamed(spell), every_seconds, hours, listed)
+        )

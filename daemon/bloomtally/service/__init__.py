@@ -1,0 +1,1 @@
+"""What any long-running command needs: loops, health endpoints, and talking to systemd."""

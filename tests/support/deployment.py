@@ -1,0 +1,94 @@
+"""Real workers, as threads, over a log in memory."""
+
+import time
+
+from bloomtally.channel import Channel
+from bloomtally.client.owner import Owner
+from bloomtally.client.reader import Reader
+from bloomtally.config import load_config
+from bloomtally.encoding.keys import OwnerKey
+from bloomtally.transport.memory import MemoryLog
+from bloomtally.worker.daemon import Worker
+from tests.support.waiting import eventually
+
+
+class Clock:
+    """Real time, plus what a test adds."""
+
+    ahead = 0.0
+
+    def __call__(self):
+        return time.time() + self.ahead
+
+    @property
+    def hour(self):
+        return int(self() // 3600)
+
+
+class Deployment:
+    """One prefix with its own key. `settings` are configuration sections, such as audits={"disabled": [...]}."""
+
+    def __init__(self, folder, workers=1, partitions=6, key=None, log=None, **settings):
+        self.folder, self.settings, self.log, self.clock = folder, settings, log or MemoryLog(), Clock()
+        self.config = load_config(None, **settings)
+        self.channel = Channel(self.log, self.config.kafka.prefix)
+        self.channel.create_topics(partitions)
+        self.key = key or OwnerKey.generate()
+        self.owner = Owner(self.key, config=self.config, log=self.log)
+        self.reader = Reader(self.key.reader(), config=self.config, log=self.log)
+        self.workers = {}
+        for number in range(workers):
+            self.start(f"w{number}")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        failures = [worker.loops.failure for worker in self.workers.values() if worker.loops.failure]
+        for name in list(self.workers):
+            self.stop(name)
+        if failures:
+            raise failures[0]
+
+    def start(self, name="w0"):
+        own = {"name": name, "state_dir": str(self.folder / name)}
+        config = load_config(None, **self.settings | {"worker": self.settings.get("worker", {}) | own})
+        self.workers[name] = worker = Worker(config, lambda: self.log, self.clock)
+        worker.start()
+        return worker
+
+    def stop(self, name="w0", for_good=False):
+        self.workers.pop(name).stop()
+        if for_good:
+            self.log.remove_member(f"{self.channel.prefix}.workers", name)
+
+    def restart(self, name="w0"):
+        self.stop(name)
+        return self.start(name)
+
+    def metric(self, name, worker="w0", **labels):
+        return self.workers[worker].registry.get_sample_value(f"bloomtally_{name}", labels)
+
+    def records(self, role):
+        """Everything on a topic, as any consumer would get it."""
+        topic = self.channel.topic(role)
+        beginnings = self.log.beginnings(topic, range(self.log.partitions(topic)))
+        return [
+            r for at, start in beginnings.items() for r in self.log.fetch(topic, at, start, 1 << 60).records
+        ]
+
+    def report(self, job):
+        reports = [report for worker in self.workers.values() for report in worker.jobs.reports()]
+        return next((report for report in reports if report.job == job), None)
+
+    def settled(self, job):
+        """The job's report, once the leader has dealt with all that was sent. Use a job with every="0s"."""
+
+        def done():
+            for worker in self.workers.values():
+                assert not worker.loops.failure, worker.loops.failure
+                worker.context.control.catch_up()
+            return any(worker.jobs.is_current(job) for worker in self.workers.values())
+
+        eventually(done, what=lambda: self.report(job))
+        return self.report(job)
