@@ -20,6 +20,7 @@ AS_SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "spaces": CLEAN.replace(",", " "),
+    "no-break spaces": CLEAN.replace(",", "\xa0"),
     "aligned": " tea   rum\ntea   rum\tfig \ntea\nfig   oat\n",
     "spaces around commas": CLEAN.replace(",", " , "),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -118,6 +119,12 @@ def test_the_summary_counts_baskets_and_says_what_was_skipped(files):
         "Skipped 1 row of comment.",
         "Skipped 2 rows without an item.",
     ]
+
+
+def test_the_summary_points_out_names_that_differ_only_in_case(files):
+    reading = files.reading("tea,rum\nTea,rum\n")
+    assert sets_of(reading) == [{"tea", "rum"}, {"Tea", "rum"}]
+    assert reading.summary()[-1] == "Letter case makes different items, such as 'tea', 'Tea'."
 
 
 @pytest.mark.parametrize("form", ["crlf", "gzip"])

@@ -174,11 +174,17 @@ def test_a_basket_has_its_earliest_time_and_its_one_group(files):
 )
 def test_one_hot_spellings(files, yes, no):
     rows = [
-        [f"o{n}", *(yes if item in basket else no for item in "tea rum fig oat".split())]
+        [f"o{n}", *(yes if item in basket else no for item in ("tea", "rum", "fig", "oat"))]
         for n, basket in enumerate([*SHOP, set()])
     ]
     content = "Flags\n\n,tea,rum,fig,oat,\n" + "".join(",".join(row) + ",\n" for row in rows) + ",,,,,\n"
     assert files.sets(content, layout="onehot", ignore_column="1") == [*SHOP, set()]
+
+
+def test_a_one_hot_row_that_says_nothing_is_no_basket(files):
+    reading = files.reading("Flags\nid,p,q\n,-,-\n1,1,0\n2,0,0\nend,,\n", layout="onehot", ignore_column="id")
+    assert sets_of(reading) == [{"p"}, set()]
+    assert reading.summary()[2:] == ["Skipped 1 row above the header.", "Skipped 2 rows without an item."]
 
 
 def test_a_pivot_of_quantities(files):
@@ -220,9 +226,9 @@ def test_workbooks(files):
     assert "'sales', 'lines': choose one with --sheet" in files.refusal(content, "b.xlsx")
     assert "--basket Order --item Item" in files.refusal(content, "b.xlsx", sheet="sales")
     assert "no sheet 'May'" in files.refusal(content, "b.xlsx", sheet="May")
-    chunks = files.chunks(content, "b.xlsx", sheet="Sales", time="day", **ORDERS)
+    chunks = files.chunks(content, "b.xlsx", time="day", **ORDERS)
     assert (sets_of(chunks), hours_of(chunks)) == ([{"7", "007"}], [24])
-    assert files.sets(content, "b.xlsx", sheet="lines") == SHOP
+    assert files.sets(content, "b.xlsx", sheet="Lines") == SHOP
 
 
 @pytest.mark.parametrize(
@@ -251,6 +257,7 @@ def test_workbooks(files):
         ("p,q\n1,0\n0,1\n", {"layout": "wide"}, "--layout onehot"),
         ('[\n {"order": 1}\n]\n', ORDERS, "not JSON Lines"),
         ('{"order": 1, "item": "tea"}\n{"order": 1, "it\n', ORDERS, "line 2"),
+        ('// orders\n{"order": 1, "item": "tea"}\n', {}, "line 1"),
         (b"PAR1 and no more", ORDERS, "damaged"),
         (b"PK\x03\x04 and no more", ORDERS, "damaged"),
     ],

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from bloomtally.baskets.chunk import canonical
 from bloomtally.baskets.header import column_of, folded, listing
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.source import opened
+from bloomtally.baskets.vocabulary import item_name
 from bloomtally.errors import InputError
 
 
@@ -20,13 +20,14 @@ def categories(options: ReadOptions) -> dict[str, str] | None:
     for item, category in _pairs(options):
         if found.setdefault(item, category) != category:
             raise InputError(
-                f"{options.catalog}: item {item!r} is in both {found[item]!r} and {category!r}: give it one category"
+                f"{options.catalog}: item {item!r} is in both {found[item]!r} and {category!r}: "
+                "give it one category"
             )
     return found
 
 
 def display_names(options: ReadOptions, items: Iterable[str] = ()) -> dict[str, str]:
-    """What to call items in results. A name that another item has too, here or in `items`, gets its item's id."""
+    """What to call items in results. A name that is taken, here or in `items`, gets its item's id added."""
     if options.catalog is None or options.level is not None:
         return {}
     names: dict[str, str] = {}
@@ -54,7 +55,7 @@ def _pairs(options: ReadOptions) -> Iterator[tuple[str, str]]:
         for batch in table.batches(sorted({item, value})):
             for pair in zip(trimmed(batch[str(item)]), trimmed(batch[str(value)]), strict=True):
                 if all(pair):
-                    yield canonical(pair[0]), canonical(pair[1])
+                    yield item_name(pair[0]), item_name(pair[1])
 
 
 def _places(header: Sequence[str], options: ReadOptions) -> tuple[int, int]:

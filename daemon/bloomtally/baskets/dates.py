@@ -20,8 +20,8 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y")
 _FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at")
 _CLOCK = re.compile(
-    r"[t ](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(:\d\d([.,]\d+)?)? ?((?P<half>[ap])\.?m\.?)? ?(z|utc|gmt)?"
-    r"((?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+    r"[t ](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(:\d\d([.,]\d+)?)? ?((?P<half>[ap])\.?m\.?)?"
+    r" ?(z|utc|gmt)?((?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
 _EARLIEST_HOUR, _LATEST_HOUR = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))
 

@@ -9,7 +9,7 @@ from bloomtally.errors import InputError
 
 Sample: TypeAlias = Sequence[Sequence[str]]  # Some first rows, as trimmed cells.
 
-_MOST_TITLE_ROWS = 30
+MOST_TITLE_ROWS = 30
 
 
 def folded(name: str) -> str:
@@ -22,10 +22,15 @@ def extent(row: Sequence[str]) -> int:
     return max((place for place, cell in enumerate(row, 1) if cell), default=0)
 
 
+def searched_names(wanted: Sequence[str]) -> set[str]:
+    """A number may be a column's place, and is found in any row."""
+    return {folded(name) for name in wanted if name and not name.isdecimal()}
+
+
 def header_row(sample: Sample, wanted: Sequence[str] = ()) -> int:
     """The first row with all the wanted names, or else as wide as the table. Above it are titles."""
-    top = sample[:_MOST_TITLE_ROWS]
-    names = {folded(name) for name in wanted if name and not name.isdecimal()}
+    top = sample[:MOST_TITLE_ROWS]
+    names = searched_names(wanted)
     for number, row in enumerate(top):
         if names and names <= set(map(folded, row)):
             return number

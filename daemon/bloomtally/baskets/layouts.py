@@ -1,88 +1,29 @@
-"""Tables to baskets: which column does what, which rows count, and each row's key, time and group."""
+"""Tables to baskets: which rows count, and each row's key, time and group."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from bloomtally.arrays import Items, Mask
-from bloomtally.baskets import shape
-from bloomtally.baskets.cells import above_zero, flag
-from bloomtally.baskets.contents import flagged_items, named_items
+from bloomtally.baskets.cells import above_zero
+from bloomtally.baskets.columns import Columns, columns_of
 from bloomtally.baskets.dates import NO_HOUR, Clock
-from bloomtally.baskets.header import column_of
+from bloomtally.baskets.named import named_items
+from bloomtally.baskets.onehot import flagged_items
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.orders import Orders
 from bloomtally.baskets.rows import BLANK, Rows
-from bloomtally.baskets.series import as_text, distinct, trimmed
+from bloomtally.baskets.series import distinct, trimmed
 from bloomtally.baskets.tables import ROW, Table
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 
 _ANY_KEY = pl.any_horizontal(pl.exclude(ROW) != "")
-
-
-@dataclass(frozen=True)
-class _Columns:
-    """Places in a table's header."""
-
-    key: list[int]
-    quantity: int | None
-    time: int | None
-    group: int | None
-    ignored: list[int]
-    items: list[int]
-    onehot: bool
-
-    @property
-    def others(self) -> list[int]:
-        single = (self.quantity, self.time, self.group)
-        return sorted({*self.key, *(place for place in single if place is not None), *self.ignored})
-
-
-def _columns(table: Table, options: ReadOptions) -> _Columns:
-    header, sample = table.header, [row for row in table.sample if any(row) and row != table.header]
-
-    def place(name: str | None, option: str) -> int | None:
-        return None if name is None else column_of(header, name, option)
-
-    columns = _Columns(
-        key=list(dict.fromkeys(column_of(header, name, "--basket") for name in options.basket)),
-        quantity=place(options.quantity, "--quantity"),
-        time=place(options.time, "--time"),
-        group=place(options.group, "--group"),
-        ignored=[column_of(header, name, "--ignore-column") for name in options.ignore_column],
-        items=[],
-        onehot=options.layout == "onehot",
-    )
-    rest = sorted(set(range(len(header))) - set(columns.others))
-    lists = [place for place in rest if table.dtypes and table.dtypes[place] == pl.List]
-    if (item := place(options.item, "--item")) is not None:
-        if item in columns.key:
-            raise InputError(f"--basket and --item both name column {header[item]!r}")
-        if item not in lists and not options.item_separator:
-            shape.check_unlisted(sample, [item])
-            if not columns.key:
-                raise InputError("--item needs --basket for the basket ids, or --item-separator for lists")
-        return replace(columns, items=[item])
-    if not rest:
-        raise InputError("no column is left to hold the items: check --ignore-column and --separator")
-    if options.layout == "wide":
-        shape.check_wide(header, sample, rest)
-        shape.check_unlisted(sample, [] if options.item_separator else rest)
-    elif columns.onehot and options.counts:
-        shape.check_counts(header, sample, rest)
-    elif options.layout is None and (table.dtypes or not options.is_lines):
-        # Only types can say what a table is. From text it would be a guess.
-        if len(lists) == 1:
-            return replace(columns, items=lists)
-        typed = table.dtypes and all(table.dtypes[place] != pl.String for place in rest) and not lists
-        if not typed or None in map(flag, {row[place] for row in sample for place in rest}):
-            raise shape.table_error(header, sample)
-        return replace(columns, items=rest, onehot=True)
-    return replace(columns, items=rest)
+_MARKS = {"none": "", "space": " ", "tab": "\t"}
+_TOTAL = r"^(?i:(grand |sub)?totals?:?|sum)$"
 
 
 class TableReader:
@@ -96,13 +37,14 @@ class TableReader:
 
     def read(self, table: Table) -> Iterator[Rows]:
         """Check now that the options fit the table, and read it as the result is iterated."""
-        return self._rows(table, _columns(table, self._options)) if any(table.header) else iter(())
+        return self._rows(table, columns_of(table, self._options)) if any(table.header) else iter(())
 
-    def _rows(self, table: Table, columns: _Columns) -> Iterator[Rows]:
+    def _rows(self, table: Table, columns: Columns) -> Iterator[Rows]:
         options = self._options
         clock = Clock(options.time or "", options.time_format)
         self._tables += 1
         self._key_above = None
+        self._skipped["above the header"] += table.titles
         for batch in table.batches(sorted({*columns.others, *columns.items})):
             batch = self._data_rows(batch, table, columns)
             keys = self._keys(batch, columns)
@@ -144,7 +86,7 @@ class TableReader:
         self._skipped[reason] += len(batch) - int(kept.sum())
         return batch if kept.all() else batch.filter(kept)
 
-    def _data_rows(self, batch: pl.DataFrame, table: Table, columns: _Columns) -> pl.DataFrame:
+    def _data_rows(self, batch: pl.DataFrame, table: Table, columns: Columns) -> pl.DataFrame:
         """The batch without what spreadsheets and joined exports put among the data."""
         if table.dtypes:
             return batch
@@ -153,26 +95,21 @@ class TableReader:
         if not (self._options.no_header or self._options.is_lines):
             header = {name: table.header[int(name)] for name in names if int(name) < len(table.header)}
             batch = self._without(batch, header, "repeating the header")
-        if self._options.item is None and columns.others:
-            label = trimmed(batch[str(columns.others[0])])
-            batch = self._kept(
-                batch,
-                ~label.str.contains(r"^(?i:(grand |sub)?totals?:?|sum)$|^All$")
-                | (columns.others[0] == columns.group),
-                "of totals",
-            )
+        if self._options.item is None and (labels := columns.key + columns.ignored):
+            total = f"{_TOTAL}|^All$" if self._options.counts else _TOTAL  # All is pandas' word.
+            batch = self._kept(batch, ~trimmed(batch[str(min(labels))]).str.contains(total), "of totals")
         return batch
 
     def _without(self, batch: pl.DataFrame, cells: dict[str, str], reason: str) -> pl.DataFrame:
         """The batch without the rows that have all these cells. One column clears most rows."""
-        suspects = batch
+        suspects = pl.int_range(len(batch), eager=True, dtype=pl.UInt32)
         for name, cell in cells.items():
-            suspects = suspects.filter(trimmed(suspects[name]) == cell)
+            suspects = suspects.filter(trimmed(batch[name].gather(suspects)) == cell)
             if not len(suspects):
                 return batch
-        return self._kept(batch, ~batch[ROW].is_in(suspects[ROW].implode()), reason)
+        return self._kept(batch, pl.repeat(True, len(batch), eager=True).scatter(suspects, False), reason)
 
-    def _keys(self, batch: pl.DataFrame, columns: _Columns) -> pl.DataFrame:
+    def _keys(self, batch: pl.DataFrame, columns: Columns) -> pl.DataFrame:
         parts = (trimmed(batch[str(place)]).alias(str(part)) for part, place in enumerate(columns.key))
         keys = pl.DataFrame([batch[ROW], *parts])
         if self._options.blank_id == "above":
@@ -199,7 +136,7 @@ class TableReader:
     def _above_zero(self, column: pl.Series, numbers: pl.Series) -> Mask:
         if column.dtype.is_numeric():
             return (column.cast(pl.Float64).fill_nan(None) > 0).fill_null(False).to_numpy()
-        spellings, places = distinct(as_text(column))
+        spellings, places = distinct(column)
         signs = list(map(above_zero, spellings))
         if None in signs:
             first = int(np.argmax(places == signs.index(None)))
@@ -209,28 +146,27 @@ class TableReader:
             )
         return np.array(signs, bool)[places]
 
-    def _contents(self, batch: pl.DataFrame, table: Table, columns: _Columns) -> tuple[Rows, Mask]:
+    def _contents(self, batch: pl.DataFrame, table: Table, columns: Columns) -> tuple[Rows, Mask]:
         """Each row's items, and whether it counts. A row of noes or an empty list is an empty basket."""
         options = self._options
         late = [name for name in batch.columns[1:] if int(name) >= len(table.header)]
         cells = batch.select(*map(str, columns.items), *late).get_columns()
         if columns.onehot:
-            names = [table.header[place] for place in columns.items]
-            return flagged_items(cells, names, batch[ROW], options.counts, self._vocabulary), np.ones(
-                len(batch), bool
-            )
-        mark = {"none": None, "space": " ", "tab": "\t"}.get(
-            options.item_separator or "none", options.item_separator
-        )
-        rows = named_items(cells, mark, self._vocabulary)
-        kept = rows.lengths > 0
-        for column in cells:
-            if column.dtype == pl.List:
-                kept |= column.is_not_null().to_numpy()
+            rows, valued = flagged_items(cells, table.header, batch[ROW], options.counts, self._vocabulary)
+            kept = valued | (not columns.spells_no)
+        else:
+            mark = options.item_separator or ""
+            rows = named_items(cells, _MARKS.get(mark, mark), self._vocabulary)
+            kept = rows.lengths > 0
+            for column in cells:
+                if column.dtype == pl.List:
+                    kept |= column.is_not_null().to_numpy()
         self._skipped["without an item"] += len(kept) - int(kept.sum())
         return rows, kept
 
     def _groups(self, column: pl.Series) -> Items:
-        spellings, places = distinct(trimmed(column))
-        numbers = [self._vocabulary.groups([spelling])[0] if spelling else BLANK for spelling in spellings]
+        spellings, places = distinct(column)
+        numbers = [
+            self._vocabulary.groups([spelling])[0] if spelling.strip() else BLANK for spelling in spellings
+        ]
         return np.array(numbers, np.int32)[places]

@@ -47,8 +47,8 @@ class Orders:
         keys, files = keys.drop(_FILE), keys[_FILE].to_numpy()
         if self._options.shared_ids is None and (shared := files != files[firsts]).any():
             raise InputError(
-                f"basket {_name(keys, int(shared.argmax()))} is in more than one file: pass --shared-ids join "
-                "if that is one basket, or --shared-ids separate if each file numbers its own"
+                f"basket {_name(keys, int(shared.argmax()))} is in more than one file: "
+                "pass --shared-ids join if that is one basket, or --shared-ids separate if it is several"
             )
         is_first = firsts == np.arange(len(firsts))
         if not is_first.all():

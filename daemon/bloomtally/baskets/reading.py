@@ -119,6 +119,8 @@ class Reading:
             commonest = np.argsort(-holders, kind="stable")[: min(held, _COMMONEST)]
             shown = ", ".join(f"{_printable(names[item])} ({holders[item]:,})" for item in commonest)
             sentences.append(f"Commonest: {shown}.")
+        if twins := _case_twins(names):
+            sentences.append(f"Letter case makes different items, such as {listing(twins, 4)}.")
         if strays := sorted(self._vocabulary.uncategorised):
             sentences.append(f"Left as they are, having no category in the catalogue: {listing(strays, 3)}.")
         return sentences + self._skips()
@@ -127,6 +129,14 @@ class Reading:
         return [
             f"Skipped {_counted(rows, 'row')} {reason}." for reason, rows in self._skipped.items() if rows
         ]
+
+
+def _case_twins(names: Sequence[str]) -> list[str]:
+    folded = list(map(str.casefold, names))
+    if len(set(folded)) == len(folded):
+        return []
+    twin = Counter(folded).most_common(1)[0][0]
+    return [name for name in names if name.casefold() == twin]
 
 
 def _counted(number: int, noun: str) -> str:

@@ -2,31 +2,43 @@
 
 import polars as pl
 
-from bloomtally.arrays import Indices
+from bloomtally.arrays import Items
 from bloomtally.errors import InputError
 
 _EXACT_FLOATS = 2**53
 
 
+def is_textual(dtype: pl.DataType) -> bool:
+    return not (dtype.is_nested() or dtype in (pl.Object, pl.Duration))
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """7.0 is 7, since one missing value turns a column of numbers into floats."""
-    if column.dtype.is_nested() or column.dtype == pl.Object:
+    if not is_textual(column.dtype):
         raise InputError(f"a column holds {column.dtype} values where text or numbers are needed")
     if not column.dtype.is_float():
-        return column.cast(pl.String)
+        try:
+            return column.cast(pl.String)
+        except pl.exceptions.PolarsError as error:
+            raise InputError("a column holds bytes that are not UTF-8 text: export it as text") from error
     number = pl.lit(column).fill_nan(None)
     whole = pl.when((number == number.floor()) & (number.abs() < _EXACT_FLOATS)).then(number).cast(pl.Int64)
-    return (
-        pl.select(pl.coalesce(whole.cast(pl.String), number.cast(pl.String))).to_series().alias(column.name)
-    )
+    return pl.select(
+        pl.coalesce(whole.cast(pl.String), number.cast(pl.String)).alias(column.name)
+    ).to_series()
 
 
 def trimmed(column: pl.Series) -> pl.Series:
     return as_text(column).str.strip_chars().fill_null("")
 
 
-def distinct(text: pl.Series) -> tuple[list[str], Indices]:
-    """The different cells as they first occur, and each cell's place among them. Null is ""."""
-    text = text.fill_null("")
-    cells = text.unique(maintain_order=True)
-    return cells.to_list(), text.cast(pl.Enum(cells)).to_physical().cast(pl.Int64).to_numpy()
+def distinct(column: pl.Series) -> tuple[list[str], Items]:
+    """The text of the different cells as they first occur, and each cell's place among them. Null is ""."""
+    if column.dtype.is_numeric():
+        values = column.unique(maintain_order=True)
+        places = column.replace_strict(values, pl.int_range(len(values), eager=True), return_dtype=pl.Int32)
+    else:
+        column = as_text(column).fill_null("")
+        values = column.unique(maintain_order=True)
+        places = column.cast(pl.Enum(values)).to_physical()
+    return as_text(values).fill_null("").to_list(), places.cast(pl.Int32).to_numpy()

@@ -200,9 +200,8 @@ def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> No
     """Refuse a wide table whose columns at these places do not all hold items."""
     columns = _columns(body, len(header))
     cells = {cell for place in places for cell in columns[place]}
-    if recurring := [
-        header[place] for place in places if header[place] in cells and not header[place].isdigit()
-    ]:
+    numbered = _serial([header[place] for place in places])
+    if recurring := [header[place] for place in places if header[place] in cells and not numbered]:
         raise InputError(
             f"the first row holds the item {recurring[0]!r}, so it is no header: pass --no-header"
         )

@@ -66,7 +66,7 @@ class Source:
         start = first[:4096].lstrip()
         if re.match(rb"\[\s*[\[{]|[\[{] *\n", start):
             raise InputError("this is JSON, not JSON Lines: write a record a line, as jq -c '.[]' does")
-        if re.match(rb'\{ *"[^\n]*" *:', start) or (self.suffix in _JSON and start.startswith(b"{")):
+        if re.search(rb'(?m)^\{ *"[^\n]*" *:', start) or (self.suffix in _JSON and start.startswith(b"{")):
             return JsonLines(chain([first], blocks))
         if start.startswith(b'["') or (self.suffix in _JSON and start.startswith(b"[")):
             return JsonLines(
@@ -104,7 +104,7 @@ class Source:
                 self.done = self._raw.tell() / self._size
             # With its last line ended, a small file is one block.
             ending = "" if following or text.endswith(("\n", "\x1a")) else "\n"
-            yield text.replace("\ufeff", "") + ending
+            yield text.replace("\ufeff", "").replace("\N{NO-BREAK SPACE}", " ") + ending
             data = following
 
 

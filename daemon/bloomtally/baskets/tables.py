@@ -1,6 +1,5 @@
 """Tables of every format, as one thing: a header, a sample, and batches of the columns that are wanted."""
 
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,16 +9,16 @@ import msgspec
 import polars as pl
 
 from bloomtally.baskets.delimited import SAMPLE_ROWS, SPACES, Delimited, most_cells, tabbed
-from bloomtally.baskets.header import Sample, folded, header_row, listing
+from bloomtally.baskets.header import Sample, header_row
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.series import trimmed
+from bloomtally.baskets.series import is_textual, trimmed
 from bloomtally.baskets.shape import check_lines
 from bloomtally.baskets.source import JsonLines, Source
-from bloomtally.errors import InputError, import_extra
+from bloomtally.baskets.workbooks import read_sheet
+from bloomtally.errors import InputError
 
 ROW = "row"
 _BATCH_CELLS, _BATCH_ROWS = 1 << 24, 1 << 20
-_NOT_TEXT = (pl.Object, pl.Binary, pl.Duration)
 _SPARE_CELLS = 2  # Read past the header's end, to notice a row that is too long.
 
 
@@ -30,9 +29,8 @@ class Table:
     header: Sequence[str]
     sample: Sample
     batches: Callable[[Sequence[int]], Iterator[pl.DataFrame]]
-    dtypes: Sequence[
-        pl.DataType
-    ] = ()  # Empty where every cell is text, and the header is a row like any other.
+    dtypes: Sequence[pl.DataType] = ()  # Empty where every cell is text.
+    titles: int = 0  # Rows above the header that were not empty.
 
 
 @contextmanager
@@ -53,7 +51,7 @@ def table_of(source: Source, content: Delimited | JsonLines | None, options: Rea
     if isinstance(content, JsonLines):
         return _json_table(content.blocks, every_key=options.item is None)
     if source.kind == "workbook":
-        return _sheet_table(source, options)
+        return _sheet_table(read_sheet(source.seekable(), options), options)
     return frame_table(pl.scan_parquet(source.seekable()), source)
 
 
@@ -72,6 +70,10 @@ def _head(sample: Sample, options: ReadOptions) -> tuple[list[str], int]:
         return [str(number) for number in range(1, max(map(len, sample), default=0) + 1)], 0
     number = header_row(sample, options.columns)
     return list(sample[number]), number + 1
+
+
+def _titles(sample: Sample, above: int) -> int:
+    return sum(map(any, sample[:above][:-1]))
 
 
 def _text_table(text: Delimited, options: ReadOptions) -> Table:
@@ -103,46 +105,19 @@ def _text_table(text: Delimited, options: ReadOptions) -> Table:
                 frame = frame.drop(spare)
             yield frame
 
-    return Table(header, text.sample[above:], batches)
+    return Table(header, text.sample[above:], batches, titles=_titles(text.sample, above))
 
 
-def _sheet_table(source: Source, options: ReadOptions) -> Table:
-    data = source.seekable()
-    if not zipfile.is_zipfile(data):
-        raise InputError("this workbook is damaged or cut short: save it again")
-    if not any(name.startswith("xl/") or name == "content.xml" for name in zipfile.ZipFile(data).namelist()):
-        raise InputError("this is a zip archive, not a workbook: unpack it first")
-    fastexcel = import_extra("fastexcel", "excel")
-    data.seek(0)
-    try:
-        book = fastexcel.read_excel(data.read())
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-            for name in _sheet_names(book.sheet_names, options.sheet)
-        }
-        filled = [name for name, sheet in sheets.items() if sheet.height and sheet.visible == "visible"]
-        if len(filled) > 1:
-            raise InputError(f"the workbook has the sheets {listing(filled)}: choose one with --sheet")
-        grid: pl.DataFrame = sheets[next(chain(filled, sheets))].to_polars()
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"this workbook could not be read ({str(error).splitlines()[0]})") from error
-    grid.columns = list(map(str, range(grid.width)))
+def _sheet_table(grid: pl.DataFrame, options: ReadOptions) -> Table:
     sample = _sample(grid)
     if options.is_lines and not (options.layout or options.item_separator):
         check_lines(sample)
     header, above = _head(sample, options)
-    return Table(header, sample[above:], lambda places: _numbered([grid.select(map(str, places))], above))
 
+    def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
+        return _numbered([grid.select(pl.nth(place).alias(str(place)) for place in places)], above)
 
-def _sheet_names(names: list[str], wanted: str | None) -> list[str]:
-    if wanted is None:
-        return names
-    found = [name for name in names if folded(name) == folded(wanted)]
-    if not found and wanted.isdecimal():
-        found = names[int(wanted) - 1 : int(wanted)]
-    if not found:
-        raise InputError(f"there is no sheet {wanted!r} for --sheet: the sheets are {listing(names)}")
-    return found[:1]
+    return Table(header, sample[above:], batches, titles=_titles(sample, above))
 
 
 def _json_frames(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
@@ -229,9 +204,9 @@ def _sample(frame: pl.DataFrame) -> list[list[str]]:
     """Lists and other values that are not text or numbers are left blank."""
     head = frame.head(SAMPLE_ROWS)
     columns = [
-        [""] * len(head)
-        if column.dtype.is_nested() or column.dtype in _NOT_TEXT
-        else trimmed(column).to_list()
+        trimmed(column).to_list()
+        if is_textual(column.dtype) and column.dtype != pl.Binary
+        else [""] * len(head)
         for column in head
     ]
     return [list(row) for row in zip(*columns, strict=True)]

@@ -51,6 +51,11 @@ def text_of(value: object) -> str:
     raise InputError(f"a name must be text or a number, not {value!r:.60}")
 
 
+def item_name(spelling: str) -> str:
+    """Text that was pasted from a web page has no-break spaces, which look like any other."""
+    return canonical(spelling).replace("\N{NO-BREAK SPACE}", " ")
+
+
 class Vocabulary:
     """The names that one source has used so far. With `categories`, an item is named by its category."""
 
@@ -64,6 +69,7 @@ class Vocabulary:
         self.uncategorised: set[str] = set()
 
     def _item_name(self, name: str) -> str | None:
+        name = item_name(name)
         if name and self._categories is not None:
             if name in self._categories:
                 self._categorised = True
@@ -85,7 +91,7 @@ class Vocabulary:
         return Rows.of(lengths, self.items(chain.from_iterable(baskets)))
 
     def chunks(self, pieces: Iterable[Rows]) -> Iterator[Baskets]:
-        """Full chunks of rows that were numbered here. Each has its own copy of the names, for other threads."""
+        """Full chunks of rows that were numbered here, each with a copy of the names for other threads."""
         for rows in recut(pieces):
             if self.uncategorised and not self._categorised:
                 raise InputError(

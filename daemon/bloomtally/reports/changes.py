@@ -1,4 +1,4 @@
-"""What changed between two results. Their items are matched by name, since numbers differ between releases."""
+"""What changed between two results. Items are matched by name, since their numbers differ."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias

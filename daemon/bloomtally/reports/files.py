@@ -41,7 +41,7 @@ def check_target(path: Path, formats: Sequence[str] = FORMATS) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is complete. No pattern like *.parquet matches it before."""
+    """A file that replaces `path` once it is complete. No pattern like *.parquet matches it before."""
     target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
