@@ -54,6 +54,7 @@ def saved(frame, form):
 def test_every_layout_and_format_gives_the_baskets_back(files, monkeypatch, form, seed):
     monkeypatch.setattr(source, "BLOCK_BYTES", 900)
     monkeypatch.setattr(tables, "_BATCH_ROWS", 17)
+    monkeypatch.setattr(tables, "_BATCH_BLOCKS", 2)
     chance = random.Random(seed)
     names = ["007", "7", "NA", "null", "nuts, salted", '12" pizza', "<b>", "café", "two\nlines"]
     baskets = [chance.sample(names, chance.randint(1, 4)) for _ in range(50)]
@@ -140,6 +141,7 @@ def test_parts_of_a_key_are_not_run_together(files):
 
 def test_a_blank_id_needs_a_decision(files, monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 16)
+    monkeypatch.setattr(tables, "_BATCH_BLOCKS", 1)
     content = "order,item\n1,tea\n,rum\n2,tea\n,rum\n,fig\n3,tea\n4,fig\n,oat\n"
     assert "row 3 has no basket id: pass --blank-id above" in files.refusal(content, **ORDERS)
     assert files.sets(content, blank_id="above", **ORDERS) == SHOP

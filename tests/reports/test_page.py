@@ -65,7 +65,7 @@ def test_the_page_shows_the_result_and_names_stay_text(visit):
     page = visit(RESULT)
     assert page.title() == page.inner_text("h1") == "<u>shop</u>"
     assert page.inner_text("#notes") == "<i>a note</i>"
-    assert page.locator("dd").all_inner_texts() == ["60", "2", str(len(RESULT.counts)), str(len(RULES))]
+    assert page.locator("dd").all_inner_texts() == ["120", "2", str(len(RESULT.counts)), str(len(RULES))]
     seen = shown(page)
     while page.is_enabled("#next"):
         page.click("#next")

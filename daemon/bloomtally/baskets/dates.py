@@ -10,7 +10,7 @@ import polars as pl
 
 from bloomtally.arrays import Items
 from bloomtally.baskets.cells import is_missing
-from bloomtally.baskets.series import distinct, trimmed
+from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
 
@@ -38,7 +38,12 @@ class Clock:
         """NO_HOUR stands for an empty cell."""
         if column.dtype in (pl.Datetime, pl.Date):
             return _filled(column.dt.epoch("s") // 3600)
-        text = trimmed(column)
+        text = as_text(column).fill_null("")
+        changes = text.ne_missing(text.shift())  # The lines of one order repeat its time.
+        hours = self._hours(text.filter(changes).str.strip_chars(), rows.filter(changes))
+        return hours[np.cumsum(changes.to_numpy()) - 1]
+
+    def _hours(self, text: pl.Series, rows: pl.Series) -> Items:
         hours = self._formatted(text) if self._format else _epoch_hours(text)
         unread = hours.is_null().arg_true()
         cells = text.gather(unread)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Mask
+from bloomtally.arrays import Indices, Mask
 from bloomtally.baskets.dates import NO_HOUR
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import BLANK, Rows
@@ -43,7 +43,7 @@ class Orders:
         runs, keys = Rows.joined(self._runs), pl.concat(self._keys)
         self._runs, self._keys = [], []
         key = keys.columns if self._options.shared_ids == "separate" else keys.columns[:-1]
-        firsts = keys.with_row_index().select(pl.col("index").first().over(key)).to_series().to_numpy()
+        firsts = _firsts(keys.select(key))
         keys, files = keys.drop(_FILE), keys[_FILE].to_numpy()
         if self._options.shared_ids is None and (shared := files != files[firsts]).any():
             raise InputError(
@@ -75,6 +75,13 @@ class Orders:
                     f"if groups reuse basket ids, add --basket {self._options.group!r}"
                 )
         return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups)
+
+
+def _firsts(keys: pl.DataFrame) -> Indices:
+    """For each row, the first row with the same key."""
+    if np.diff(np.sort(keys.hash_rows().to_numpy())).all():  # As in any file that is sorted by basket.
+        return np.arange(len(keys))
+    return keys.with_row_index().select(pl.col("index").first().over(keys.columns)).to_series().to_numpy()
 
 
 def _name(keys: pl.DataFrame, row: int) -> str:

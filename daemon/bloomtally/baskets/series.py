@@ -14,6 +14,8 @@ def is_textual(dtype: pl.DataType) -> bool:
 
 def as_text(column: pl.Series) -> pl.Series:
     """7.0 is 7, since one missing value turns a column of numbers into floats."""
+    if isinstance(column.dtype, pl.String):
+        return column
     if not is_textual(column.dtype):
         raise InputError(f"a column holds {column.dtype} values where text or numbers are needed")
     if not column.dtype.is_float():

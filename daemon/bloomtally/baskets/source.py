@@ -16,7 +16,7 @@ from typing import BinaryIO, Literal, cast
 from bloomtally.baskets.delimited import Delimited, delimited
 from bloomtally.errors import InputError
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 19  # A block is copied several times, which is cheap while it fits in the cache.
 STANDARD_INPUT = Path("-")
 
 _JSON = (".json", ".jsonl", ".ndjson")

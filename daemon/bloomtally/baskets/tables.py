@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import msgspec
 import polars as pl
@@ -18,7 +18,7 @@ from bloomtally.baskets.workbooks import read_sheet
 from bloomtally.errors import InputError
 
 ROW = "row"
-_BATCH_CELLS, _BATCH_ROWS = 1 << 24, 1 << 20
+_BATCH_CELLS, _BATCH_ROWS, _BATCH_BLOCKS = 1 << 24, 1 << 19, 16
 _SPARE_CELLS = 2  # Read past the header's end, to notice a row that is too long.
 
 
@@ -49,10 +49,15 @@ def table_of(source: Source, content: Delimited | JsonLines | None, options: Rea
     if isinstance(content, Delimited):
         return _text_table(content, options)
     if isinstance(content, JsonLines):
-        return _json_table(content.blocks, every_key=options.item is None)
+        return _json_table(_gathered(content.blocks), every_key=options.item is None)
     if source.kind == "workbook":
         return _sheet_table(read_sheet(source.seekable(), options), options)
     return frame_table(pl.scan_parquet(source.seekable()), source)
+
+
+def _gathered(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Larger blocks, since each batch costs polars some time for each column."""
+    return iter(lambda: b"".join(islice(blocks, _BATCH_BLOCKS)), b"")
 
 
 def _numbered(frames: Iterable[pl.DataFrame], skipped: int = 0) -> Iterator[pl.DataFrame]:
@@ -94,7 +99,7 @@ def _text_table(text: Delimited, options: ReadOptions) -> Table:
         )
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        for frame in _numbered((parsed(block, places) for block in text.blocks), above):
+        for frame in _numbered((parsed(block, places) for block in _gathered(text.blocks)), above):
             if not ragged:
                 spare = frame.columns[-_SPARE_CELLS:]
                 if len(long := frame.filter(pl.any_horizontal(pl.col(spare).str.strip_chars() != ""))):
