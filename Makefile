@@ -20,7 +20,7 @@ lint: $(VENV)/.test
 
 # The long forms of tests that `make test` runs briefly.
 faults: $(VENV)/.test
-	BLOOMTALLY_LONG=1 $(BIN)/pytest -s --timeout 3600 tests/faults
+	BLOOMTALLY_LONG=1 $(BIN)/pytest -s --timeout 3600 tests/faults tests/worker/test_model.py
 
 soak: $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.soak

@@ -16,7 +16,7 @@ Records: TypeAlias = NDArray[np.void]
 Words: TypeAlias = NDArray[np.uint64]
 
 
-def starts_of(lengths: NDArray[np.integer]) -> Indices:
+def starts_of(lengths: NDArray[np.integer] | Mask) -> Indices:
     """Where each of some consecutive pieces starts, and then where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])

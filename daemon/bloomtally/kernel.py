@@ -1,17 +1,22 @@
 """How hot loops are compiled: cached on disk, and free of the GIL so that threads can share them out."""
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import intrinsic
+
+from bloomtally.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile a function over arrays and numbers on its first call."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = KernelCache(cast(FunctionType, function))
+    return cast(Function, compiled)
 
 
 def _popcount(_context: Any, word: Any) -> Any:

@@ -1,8 +1,10 @@
 """The command line. Commands import what is heavy when they run, so that each pays only for its own."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bloomtally.errors import BloomtallyError, HeldError, InputError, StaleError
 
@@ -28,4 +30,10 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # Nothing here multiplies large matrices, and BLAS threads spin on the cores that the kernels need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    gc.set_threshold(200_000)  # Imports and results make many objects, and hardly any garbage.
+    code = run(sys.argv[1:])
+    # Every file is closed by now, and taking the compiler apart would cost a tenth of a second.
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(BrokenPipeError):
+            stream.flush()
+    os._exit(code)

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from datetime import date
 from fractions import Fraction
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
@@ -99,4 +100,6 @@ def _plain(value: Any, kind: Any) -> Any:
         )
     if kind == str | None:
         return str(value)  # 0.07 means 7/100, not the nearest binary fraction.
+    if isinstance(value, Integral) and kind in (int, int | None):
+        return int(value)
     return Path(value) if kind == Path | None else value

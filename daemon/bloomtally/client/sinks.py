@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -22,7 +23,7 @@ def rows_of(released: Released) -> pl.DataFrame:
     parts = [released.itemsets.with_columns(kind=pl.lit("itemset"))]
     if released.result.rules is not None:
         parts.append(released.rules.with_columns(kind=pl.lit("rule")))
-    schema = {
+    schema: dict[str, Any] = {
         "kind": pl.String,
         **dict.fromkeys(_SETS, pl.List(pl.String)),
         **dict.fromkeys(MEASURES, pl.Float64),

@@ -71,7 +71,10 @@ class Shard:
 
         changed = []
         for piece in self._pieces:
-            now, then = piece.table.chosen(scope.selection), piece.table.chosen(before and before.selection)
+            now, then = (
+                piece.table.chosen(scope.selection),
+                piece.table.chosen(before.selection if before else None),
+            )
             if changes := [
                 (runs, sign) for runs, sign in ((now > then, 1), (then > now, -1)) if np.any(runs)
             ]:

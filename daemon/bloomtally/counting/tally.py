@@ -91,4 +91,4 @@ class Tally:
         }
         scope, known_items, pairs = self._pairs
         if len(known_items) > _SLACK * len(items := np.intersect1d(known_items, search.frequent.items)):
-            self._pairs = scope, items, pairs.take(np.isin(pairs.level().sets, items).all(axis=1))
+            self._pairs = scope, items, pairs.take(pairs.level().within(items))

@@ -101,6 +101,6 @@ def pad(words: Words, word_starts: Indices, log_bits: Bytes, seed: Words, padded
                 index, bit = chance >> np.uint64(6) & last_word, chance & np.uint64(63)
                 fresh = ~row[index] >> bit & np.uint64(missing > 0)
                 row[index] |= fresh << bit
-                missing -= np.int64(fresh)
+                missing -= fresh != 0
                 chance >>= np.uint64(MAX_LOG_BITS)
         at += 1 << (length - MIN_LOG_BITS)

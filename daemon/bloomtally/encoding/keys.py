@@ -27,6 +27,9 @@ class ReaderKey:
     hashes: int
     label_key: bytes = field(repr=False)
 
+    def reader(self) -> "ReaderKey":
+        return ReaderKey(self.id, self.hashes, self.label_key)
+
 
 @dataclass(frozen=True)
 class OwnerKey(ReaderKey):
@@ -45,9 +48,6 @@ class OwnerKey(ReaderKey):
 
     def subkey(self, purpose: Literal["item", "group", "batch", "batch name"]) -> bytes:
         return keyed_hash(self.secret, purpose.encode())
-
-    def reader(self) -> ReaderKey:
-        return ReaderKey(self.id, self.hashes, self.label_key)
 
     def group_tag(self, name: str) -> int:
         """The tag of a group's canonical name. No name is no group, which is 0."""

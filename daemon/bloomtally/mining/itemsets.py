@@ -47,6 +47,10 @@ class Level:
         vars(level).update(vars(self), counts=counts)
         return level
 
+    def within(self, items: Items) -> Mask:
+        """Which sets hold only these items."""
+        return np.logical_and.reduce(np.isin(self.sets, items), axis=1)
+
     def take(self, rows: Mask | Indices) -> "Level":
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         return Level(self.sets.take(rows, axis=0), self.counts[rows])

@@ -96,8 +96,10 @@ class Query:
                 f"--min-confidence is a share up to 1, not {self.min_confidence}: write 0.8 or 80%"
             )
         for name in ("min_count", "top", "max_length"):
-            if (value := getattr(self, name)) is not None and not 0 < value < 1 << 62:
-                raise InputError(f"--{name.replace('_', '-')} must be 1 or more, not {value}")
+            if (value := getattr(self, name)) is not None and not (
+                isinstance(value, int) and 0 < value < 1 << 62
+            ):
+                raise InputError(f"--{name.replace('_', '-')} must be a whole number from 1, not {value}")
         measure_named(self.sort, "--sort")
         self.conditions()
 

@@ -34,7 +34,7 @@ class Lattice:
         return cls(_stacked([level.sets for level in levels]), sizes, counts)
 
 
-def _stacked(blocks: list[Items] | list[Indices]) -> Items:
+def _stacked(blocks: list[np.ndarray]) -> Items:
     firsts = starts_of(np.array([len(block) for block in blocks], np.int64))
     table = np.full((firsts[-1], max(1, len(blocks))), -1, np.int32)
     for first, block in zip(firsts, blocks, strict=False):
@@ -89,7 +89,7 @@ def _make_rules(
             depth -= 1
             left, moved, columns = stack[depth, 0], stack[depth, 1], stack[depth, 2]
             for column in range(columns if sizes[left] > 1 else 0):
-                antecedent, right = np.int64(drop[left, column]), moved | 1 << column
+                antecedent, right = int(drop[left, column]), moved | 1 << column
                 # Moving more items to the right only lowers confidence, so a failure ends the branch.
                 if counts[whole] < needed[antecedent] or not may_follow[sets[whole, column]]:
                     continue

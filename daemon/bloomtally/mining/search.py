@@ -49,7 +49,7 @@ class Search:
         for level in self.counted:
             if isinstance(level, Pairs):
                 level = level.level()
-                level = level.take(np.isin(level.sets, self.frequent.items).all(axis=1))
+                level = level.take(level.within(self.frequent.items))
             border.append(level.take(level.counts < self.threshold))
         return tuple(border)
 
@@ -72,7 +72,7 @@ def grow(
         level = _rarest_first(pairs.take(pairs.counts >= threshold).level(), level)
         if required:
             partners = level.sets[np.isin(level.sets, list(required)).any(axis=1)]
-            level = level.take(np.isin(level.sets, partners).all(axis=1))
+            level = level.take(level.within(partners))
         levels.append(level)
     room = limits.candidates
     while True:

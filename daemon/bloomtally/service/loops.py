@@ -47,10 +47,11 @@ class Loops:
                 busy, loop.trouble = loop.step(), None
             except Exception as error:
                 if self.stopping.is_set():
-                    return None
+                    return
                 if isinstance(error, Fenced) or not isinstance(error, BrokerError):
                     self.failure = error
-                    return self.stopping.set()
+                    self.stopping.set()
+                    return
                 if loop.trouble != str(error):
                     logger.warning("%s: %s", loop.name, error)
                 loop.trouble = str(error)

@@ -101,7 +101,7 @@ def write_segment(path: Path, header: Header, slices: Slices) -> Segment:
     """On return the file and its name are on disk. On failure there is no file."""
     text = msgspec.json.encode(msgspec.structs.replace(header, runs=len(slices.runs)))
     head = _START.pack(_MAGIC, 0, len(text)) + text
-    pieces = [
+    pieces: list[bytes | memoryview] = [
         head[_CHECKED_FROM:] + bytes(-len(head) % 64),
         slices.runs.tobytes() + bytes(-slices.runs.nbytes % 64),
         slices.bits.data,

@@ -76,10 +76,13 @@ class Assembler(Generic[Kind]):
 
     def add(self, value: bytes) -> Kind | None:
         message = self._decode(value)
-        if isinstance(message, Part) and (text := self._whole(message)) is not None:
-            if isinstance(message := self._decode(text), Part):
-                raise Unreadable("format", "a part holds another part")
-        return None if isinstance(message, Part) else message
+        if isinstance(message, Part):
+            if (text := self._whole(message)) is None:
+                return None
+            message = self._decode(text)
+        if isinstance(message, Part):
+            raise Unreadable("format", "a part holds another part")
+        return message
 
     def _decode(self, value: bytes | str) -> Kind | Part:
         try:
@@ -93,7 +96,7 @@ class Assembler(Generic[Kind]):
             raise Unreadable("format", f"it is not a message of this topic: {str(error)[:200]}") from error
         if version != VERSION:
             raise Unreadable("version", "its version is not one that this release of bloomtally reads")
-        return message  # type: ignore[no-any-return]
+        return message
 
     def _whole(self, part: Part) -> str | None:
         if part.index >= part.of:

@@ -142,5 +142,5 @@ def unpack(
     gather(words, bodies, starts[good + 1] - bodies, filters)
     reasons = ["", *REASONS]
     return Unpacked(
-        Filters(runs, filters), [(offsets[at], reasons[faults[at]]) for at in np.flatnonzero(faults)]
+        Filters(runs, filters), [(offsets[at], reasons[faults[at]]) for at in np.flatnonzero(faults).tolist()]
     )

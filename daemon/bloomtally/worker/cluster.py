@@ -5,6 +5,7 @@ Every sum takes each partition exactly once, or fails with the numbers of those 
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 from typing import TypeVar
@@ -70,12 +71,10 @@ class Cluster:
         return Scope(selection, baskets)
 
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts:
-        return _summed(
-            self._over(scope, before, Work("sets", scope.selection, before and before.selection, sets))
-        )
+        return _summed(self._over(scope, before, Work("sets", scope.selection, items=sets)))
 
     def pairs(self, items: Items, fresh: Mask, scope: Scope, before: Scope | None) -> Pairs:
-        work = Work("pairs", scope.selection, before and before.selection, items, fresh)
+        work = Work("pairs", scope.selection, items=items, detail=fresh)
         return _summed_sparse(self._over(scope, before, work))
 
     def literal(self, filters: Positions, scope: Scope) -> Counts:
@@ -90,7 +89,7 @@ class Cluster:
         return np.concatenate([outcome.counts for outcome in outcomes]), items
 
     def _over(self, scope: Scope, before: Scope | None, work: Work) -> list[Outcome]:
-        outcomes = self._gather(work)
+        outcomes = self._gather(replace(work, before=before.selection) if before else work)
         found = (
             sum(outcome.baskets for outcome in outcomes),
             sum(outcome.baskets_before for outcome in outcomes),
@@ -188,7 +187,7 @@ class _Asking:
 
 
 def _summed(outcomes: list[Outcome]) -> Counts:
-    return reduce(add, (outcome.counts for outcome in outcomes))  # type: ignore[no-any-return]
+    return reduce(add, (outcome.counts for outcome in outcomes))
 
 
 def _summed_sparse(outcomes: list[Outcome]) -> Pairs:

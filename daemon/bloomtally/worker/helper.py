@@ -42,7 +42,7 @@ class Helper:
             entry.task, entry.heard = task, time.monotonic()
         self._following = True
         self._open = {id: e for id, e in self._open.items() if time.monotonic() - e.heard < _FORGET_SECONDS}
-        return any([self._answer(entry) for entry in self._open.values()])
+        return sum(map(self._answer, self._open.values())) > 0
 
     def _answer(self, entry: _Open) -> bool:
         task = entry.task

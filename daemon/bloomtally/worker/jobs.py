@@ -64,7 +64,7 @@ class Jobs:
         return context.channel.cut(context.claim.partitions), context.clock() // 3600, context.retracted
 
     def step(self) -> bool:
-        context, now = self._context, self._context.clock()
+        now = self._context.clock()
         self._follow_control()
         for standing in self._standing.values():
             if standing.retry is not None and now >= standing.retry:
@@ -142,9 +142,9 @@ class Jobs:
             )
         covered = coverage.ranges, int(coverage.sizes.sum())
         if (last := self._ledger.latest.get(job.name)) and last.definition == definition_of(job):
-            if (last.blocks, last.baskets) == covered or context.clock() < last.time + job.every:
-                standing.due = last.time + job.every
-                standing.retry = None if (last.blocks, last.baskets) == covered else standing.due
+            unchanged, due = (last.blocks, last.baskets) == covered, last.time + job.every
+            if unchanged or context.clock() < due:
+                standing.due, standing.retry = due, None if unchanged else due
                 return self._report(standing, state="released", detail="")
         if standing.tried == covered:
             return None

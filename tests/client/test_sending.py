@@ -1,0 +1,180 @@
+"""Each basket counts once, however the sending goes."""
+
+import threading
+
+import pytest
+
+from bloomtally.client import producer as producer_module
+from bloomtally.client.owner import Owner
+from bloomtally.client.producer import Producer
+from bloomtally.encoding.keys import OwnerKey
+from bloomtally.errors import BrokerError, InputError, LimitError
+from tests.support import plain
+from tests.support.deployment import Deployment
+from tests.support.waiting import eventually
+
+A, B = plain.random_baskets(1, 300), plain.random_baskets(2, 200, items=20)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, baskets):
+        (tmp_path / name).write_text("".join(" ".join(basket) + "\n" for basket in baskets))
+        return tmp_path / name
+
+    return write
+
+
+def holds(deployment, baskets):
+    mined = deployment.owner.ask(min_count=1, max_length=2, rules=False, timeout=60)
+    return (mined.baskets, mined.counts) == (len(baskets), plain.frequent(baskets, 1, 2))
+
+
+class Flaky:
+    """A log whose writes of frames arrive, but whose acknowledgements stop after a while."""
+
+    def __init__(self, log, acknowledged=0):
+        self._log, self.acknowledged = log, acknowledged
+
+    def __getattr__(self, name):
+        return getattr(self._log, name)
+
+    def append(self, topic, *record):
+        acknowledge = self._log.append(topic, *record)
+        self.acknowledged -= topic.endswith("transactions")
+        if topic.endswith("transactions") and self.acknowledged < 0:
+            raise BrokerError("the broker is away")
+        return acknowledge
+
+
+def test_data_in_pieces(deployment):
+    deployment.owner.send(plain.sets("pq*2"))
+    deployment.owner.send(plain.sets("pr*2 qr*2"))
+    counts = deployment.owner.ask(min_count=2).counts
+    assert counts == {frozenset(s): 4 if len(s) == 1 else 2 for s in ["p", "q", "r", "pq", "pr", "qr"]}
+
+
+def test_a_repeat_is_skipped_unless_asked_for_and_a_namesake_counts(deployment, write):
+    owner, path = deployment.owner, write("a.txt", A)
+    assert [owner.send(path).repeat, owner.send(path).repeat] == [False, True]
+    assert holds(deployment, A)
+    owner.send(write("copy.txt", A))
+    owner.send(path, again=True)
+    assert holds(deployment, A * 3)
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_an_interrupted_send_resumes(deployment, write, again):
+    path = write("large.txt", baskets := A * 300)
+    again and deployment.owner.send(path)
+    with pytest.raises(BrokerError):
+        Owner(deployment.key, log=Flaky(deployment.log, acknowledged=1)).send(path, again=again)
+    assert not deployment.owner.send(path, again=again).repeat
+    assert holds(deployment, baskets * (1 + again)) and deployment.metric("repeated_baskets_total") > 0
+
+
+def test_a_file_that_changed_after_an_interruption_needs_a_decision(deployment, write):
+    with pytest.raises(BrokerError):
+        Owner(deployment.key, log=Flaky(deployment.log)).send(write("a.txt", A))
+    with pytest.raises(InputError, match="--replace"):
+        deployment.owner.send(path := write("a.txt", A + B))
+    deployment.owner.send(path, replace=True)
+    assert holds(deployment, A + B)
+
+
+def test_a_file_that_fails_halfway_counts_for_nothing_and_replaces_nothing(deployment, write):
+    deployment.owner.send(write("a.txt", A))
+    with pytest.raises(LimitError):
+        deployment.owner.send(
+            write("a.txt", [["x"]] * 140_000 + [list(map(str, range(10_001)))]), replace=True
+        )
+    assert deployment.records("transactions")[1:] and holds(deployment, A)
+
+
+def test_other_reading_options_need_replace(deployment, write):
+    path = write("a.txt", [["p;q", "r"]] * 3)
+    deployment.owner.send(path, separator="space", layout="lines")
+    with pytest.raises(InputError, match="--replace"):
+        deployment.owner.send(path, separator=";", layout="lines")
+    deployment.owner.send(path, separator=";", layout="lines", replace=True)
+    assert holds(deployment, [["p", "q r"]] * 3)
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_retracted_batch_leaves_answers_and_disks(tmp_path, write, workers):
+    with Deployment(tmp_path, workers) as deployment:
+        owner, path = deployment.owner, write("a.txt", A * 400)
+        owner.send(path)
+        owner.send(write("b.txt", B))
+        assert owner.ask(min_support=1).baskets == 120_200
+        owner.batches.retract("a.txt")
+        assert holds(deployment, B)
+        eventually(
+            lambda: (
+                sum(file.stat().st_size for file in tmp_path.glob("w*/*/*.segment") if file.exists())
+                < 100_000
+            )
+        )
+        assert [(sent.name, sent.baskets, sent.retracted) for sent in owner.batches.all()] == [
+            ("a.txt", 120_000, True),
+            ("b.txt", 200, False),
+        ]
+        assert not owner.send(path).repeat and owner.ask(min_support=1).baskets == 120_200
+
+
+def test_namesakes_are_never_retracted_by_guess(deployment):
+    first, _ = deployment.owner.send(A, name="daily"), deployment.owner.send(B, name="daily")
+    with pytest.raises(InputError, match="--all"):
+        deployment.owner.batches.retract("daily")
+    deployment.owner.batches.retract(first.id)
+    assert holds(deployment, B)
+
+
+def test_another_key_writes_nothing(deployment):
+    with pytest.raises(InputError, match="new --prefix"):
+        Owner(OwnerKey.generate(), log=deployment.log)
+    assert len(deployment.records("control")) == 1
+
+
+def test_a_lone_basket_leaves_without_a_flush(deployment):
+    with Producer(deployment.key, log=deployment.log) as producer:
+        producer.send(["tea", " rum ", "tea"])
+        eventually(lambda: deployment.records("transactions"))
+        assert holds(deployment, [["tea", "rum"]])
+
+
+def test_threads_share_a_producer_and_a_bad_basket_spoils_nothing(deployment):
+    with Producer(deployment.key, log=deployment.log, linger=0.001) as producer:
+        threads = [threading.Thread(target=producer.send_many, args=[A * 5]) for _ in range(4)]
+        for thread in threads:
+            thread.start()
+        for bad in ("tea", ["x" * 2000], [["nested"]], ["\ud800"], list(map(str, range(10_001)))):
+            with pytest.raises((InputError, LimitError)):
+                producer.send(bad)
+        for thread in threads:
+            thread.join()
+    assert holds(deployment, A * 20) and deployment.owner.batches.all()[0].baskets == 6000
+
+
+def test_with_the_broker_away_a_producer_stays_bounded_and_loses_nothing(deployment, monkeypatch):
+    monkeypatch.setattr(producer_module, "_MOST_WAITING", 200)
+    log, taken = Flaky(deployment.log), []
+    with Producer(deployment.key, log=log) as producer:
+        with pytest.raises(BrokerError):
+            for basket in A:
+                producer.send(basket)
+                taken.append(basket)
+        with pytest.raises(BrokerError):
+            producer.flush()
+        log.acknowledged = 10**9
+    assert len(taken) < 150 and holds(deployment, taken)
+
+
+def test_small_segments_are_merged(tmp_path):
+    with Deployment(tmp_path, partitions=1) as deployment:
+        for basket in A[:70]:
+            deployment.owner.send([basket])
+            deployment.owner.ask(min_support=1, rules=False)
+        eventually(lambda: len(list(tmp_path.glob("w0/*/*.segment"))) < 12)
+        deployment.restart()
+        assert holds(deployment, A[:70])

@@ -1,0 +1,69 @@
+"""One suite for both logs, so that tests over the one in memory say something about Kafka."""
+
+import secrets
+from contextlib import closing
+
+import pytest
+
+from bloomtally.config import KafkaConfig
+from bloomtally.errors import BrokerError
+from bloomtally.transport.kafka import KafkaLog
+from bloomtally.transport.log import OutOfRange, Topic
+from bloomtally.transport.memory import MemoryLog
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(params=["memory", "kafka"])
+def log(request, bootstrap):
+    with closing(MemoryLog() if request.param == "memory" else KafkaLog(KafkaConfig(bootstrap))) as log:
+        yield log
+
+
+@pytest.fixture
+def topic(log):
+    log.create({(name := f"test-{secrets.token_hex(4)}"): Topic(2, {"retention.ms": "-1"})})
+    return name
+
+
+def test_topics_are_never_made_by_looking(log, topic):
+    assert [log.partitions(topic), log.partitions(f"{topic}-absent"), log.partitions(f"{topic}-absent")] == [
+        2,
+        0,
+        0,
+    ]
+    assert log.settings(topic)["retention.ms"] == "-1"
+
+
+def test_records_come_back_in_order_from_any_position(log, topic):
+    written = [(b"k", b"v"), (None, b"x" * 900_000), (b"k", None)]
+    assert [log.append(topic, 1, *record)() for record in written] == [0, 1, 2]
+    assert (log.beginnings(topic, [0, 1]), log.ends(topic, [0, 1])) == ({0: 0, 1: 0}, {0: 0, 1: 3})
+    with closing(log.cursor(topic)) as cursor:
+        for start in (1, 0, 2):
+            read, position = [], start
+            while position < 3:
+                fetched = cursor.read({0: 0, 1: position})
+                read, position = read + [(r.key, r.value) for r in fetched[1].records], fetched[1].next
+            assert read == written[start:] and not fetched[0].records
+
+
+def test_reading_past_the_end_never_rewinds(log, topic):
+    log.append(topic, 0, None, b"x")()
+    with closing(log.cursor(topic)) as cursor, pytest.raises(OutOfRange):
+        eventually(lambda: cursor.read({0: 5})[0].records)
+
+
+def test_a_member_keeps_its_notes_and_a_successor_its_partitions(log, topic):
+    first = log.join(topic, topic, "first")
+    assert eventually(lambda: first.poll(0.1)) == {0, 1}
+    first.commit({1: (7, "note")})
+    first.close(leave=True)
+    second = log.join(topic, topic, "second")
+    assert eventually(lambda: second.poll(0.1)) == {0, 1}
+    assert (second.committed(0), second.committed(1)) == (None, (7, "note"))
+    second.close(leave=True)
+
+
+def test_a_write_that_cannot_be_made_is_an_error(log, topic):
+    with pytest.raises(BrokerError):
+        log.append(topic, 9, None, b"x")()

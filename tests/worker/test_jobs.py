@@ -1,0 +1,254 @@
+"""Standing jobs, over the log in memory."""
+
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from bloomtally.counting import shard
+from bloomtally.errors import InputError, LimitError
+from bloomtally.store import matches
+from bloomtally.wire.releases import Decision
+from bloomtally.worker.ledger import Ledger
+from tests.support import plain
+from tests.support.deployment import Deployment
+from tests.support.shared import needs_shared, shared_baskets
+from tests.support.waiting import eventually
+
+EARLY, LATE = plain.random_baskets(1, 600, items=8), plain.random_baskets(2, 900, items=14)
+
+
+def newest(deployment, job="j"):
+    report = deployment.settled(job)
+    assert report.state == "released", report
+    return deployment.reader.latest(job)
+
+
+def timed(deployment, baskets, hours_ago, name=None):
+    frame = pl.DataFrame({"items": baskets}).with_columns(at=(deployment.clock.hour - hours_ago) * 3600)
+    return deployment.owner.send(frame, item="items", time="at", name=name)
+
+
+@needs_shared
+def test_retail_in_pieces_ends_on_the_rounded_plaintext_result(deployment):
+    baskets = shared_baskets("retail")
+    deployment.owner.add_job("j", min_support="0.1%", every="0s", rules=False)
+    deployment.owner.send(baskets[:200])
+    first = newest(deployment)
+    assert first.counts == plain.released(baskets[:200], "0.001")
+    for piece in np.array_split(np.arange(200, len(baskets)), 20):
+        deployment.owner.send(baskets[piece[0] : piece[-1] + 1])
+        deployment.settled("j")
+    last = newest(deployment)
+    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number > 15
+    assert set().union(*last.counts) - set().union(*baskets[:40_000])  # Some of its items only came late.
+
+
+def test_known_candidates_cost_only_the_new_baskets(deployment, monkeypatch):
+    deployment.owner.add_job("j", min_support=0.05, every="0s")
+    deployment.owner.send(EARLY * 5)
+    newest(deployment)
+
+    counted, matched = [], []
+    for name in ("count_sets", "count_pairs"):
+        real = getattr(shard.supports, name)
+        spy = lambda parts, *rest, real=real: (
+            counted.append(sum(p.chosen.sum() for p in parts)) or real(parts, *rest)
+        )  # noqa: E731
+        monkeypatch.setattr(shard.supports, name, spy)
+    monkeypatch.setattr(
+        matches,
+        "match",
+        lambda slices, items, real=matches.match: matched.append(slices.rows) or real(slices, items),
+    )
+    deployment.owner.send(EARLY)  # The same shares, so the same candidates.
+    assert newest(deployment).counts == plain.released(EARLY * 6, "0.05")
+    assert set(counted) == set(matched) == {len(EARLY)}
+
+    deployment.owner.send(burst := [["i7", "new"]] * 600)  # Late candidates, which are counted back.
+    assert newest(deployment).counts == plain.released(EARLY * 6 + burst, "0.05")
+    assert 7 * len(EARLY) in counted
+
+
+@pytest.mark.parametrize("when", ["before", "between", "after"])
+def test_listed_candidates_whenever_they_come(deployment, when):
+    listed, owner = [["i0", "i1", "i2"], ["i9", "i0"], ["never"]], deployment.owner
+    for moment, baskets in (("before", EARLY), ("between", LATE), ("after", [])):
+        if moment == when:
+            owner.add_job("j", candidates=listed, every="0s")
+            deployment.settled("j")
+        baskets and owner.send(baskets)
+    exact = {s: n for s, n in plain.frequent(EARLY + LATE, 1).items() if any(s <= set(row) for row in listed)}
+    assert newest(deployment).counts == {s: n // 10 * 10 for s, n in exact.items() if n >= 10}
+    assert owner.ask(candidates=listed).counts == owner.ask(candidates=listed, rounds="owner").counts == exact
+    assert owner.count(listed) == [exact.get(frozenset(row), 0) for row in listed]
+
+
+def test_an_item_announced_after_its_baskets_is_counted_back(deployment, monkeypatch):
+    owner = deployment.owner
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            owner, "announce", lambda names, _, real=owner.announce: real([n for n in names if n != "i1"])
+        )
+        owner.send(EARLY)
+    assert frozenset(["i1"]) not in owner.ask(min_count=1).counts
+    owner.announce(["i1"])
+    assert owner.ask(min_count=1).counts == plain.frequent(EARLY, 1)
+
+
+def test_nothing_exact_rides_along(deployment):
+    deployment.owner.add_job("j", min_support=0.02, min_confidence=0.2, every="0s")
+    deployment.owner.send(LATE[:777])
+    released = newest(deployment)
+    (message,) = (json.loads(record.value) for record in deployment.records("results"))
+    counts = [
+        value
+        for row in message["itemsets"] + message["rules"]
+        for name, value in row.items()
+        if "count" in name
+    ]
+    assert message["baskets"] == 770 and not any(count % 10 for count in counts)
+    ids = [deployment.owner.id_of(name) for name in released.result.names]
+    assert ids == sorted(ids)  # Not the order of exact counts, nor of arrival.
+    assert not {"cut", "blocks", "verdicts"} & message.keys()
+    for rule in released.rules.to_dicts():
+        left, both = set(rule["antecedents"]), {*rule["antecedents"], *rule["consequents"]}
+        assert rule["confidence_at_least"] <= sum(both <= set(b) for b in LATE[:777]) / sum(
+            left <= set(b) for b in LATE[:777]
+        )
+
+
+def test_a_release_waits_for_a_block_and_for_its_time(deployment):
+    deployment.owner.add_job("j", min_support=0.1, every="0s")
+    deployment.owner.send(EARLY[:99])
+    assert deployment.settled("j").state == "waiting"
+    deployment.owner.send(EARLY[99:200])
+    assert newest(deployment).baskets == 200
+    deployment.owner.send(EARLY[200:299])
+    deployment.owner.add_job("slow", min_support=0.2, every="10m")
+    assert (newest(deployment).number, newest(deployment, "slow").baskets) == (
+        1,
+        200,
+    )  # Jobs share the blocks.
+
+    deployment.owner.send(EARLY[299:])
+    assert newest(deployment).baskets == 600
+    deployment.restart()
+    assert (deployment.settled("slow").number, deployment.settled("j").number) == (1, 2)
+    deployment.clock.ahead += 601
+    eventually(lambda: deployment.reader.latest("slow").baskets == 600)
+
+
+def test_after_a_retraction_a_release_waits_for_a_new_block(deployment):
+    owner = deployment.owner
+    owner.send(EARLY)
+    owner.send(LATE[:7], name="slip")
+    owner.add_job("j", min_support=0.1, every="0s")
+    newest(deployment)
+    owner.batches.retract("slip")
+    owner.add_job("other", min_support=0.2, every="0s")
+    assert (deployment.settled("j").number, deployment.settled("other").number) == (1, 0)
+    owner.send(LATE)
+    assert newest(deployment).counts == plain.released(EARLY + LATE, "0.1")
+
+
+def test_a_window_follows_the_clock(deployment):
+    deployment.owner.add_job("j", min_support=0.05, every="0s", window="2d")
+    timed(deployment, EARLY[:200], 100)
+    timed(deployment, EARLY[200:], 30)
+    timed(deployment, LATE[:500], 0)
+    timed(deployment, LATE[500:], -20)
+    released = newest(deployment)
+    assert released.counts == plain.released(EARLY[200:] + LATE[:500], "0.05")
+    assert (released.until - released.since).total_seconds() == 48 * 3600
+    deployment.clock.ahead += 24 * 3600
+    assert newest(deployment).counts == plain.released(LATE, "0.05")
+    assert deployment.owner.ask(min_count=1, window="3h").baskets == 0
+
+
+def test_retention_deletes_old_baskets_and_says_so(tmp_path):
+    with Deployment(tmp_path, worker={"retention": "2d"}) as deployment:
+        timed(deployment, EARLY, 40)
+        timed(deployment, LATE, 1)
+        deployment.owner.add_job("j", min_support=0.05, every="0s")
+        deployment.owner.add_job("long", min_support=0.05, every="0s", window="3d")
+        assert newest(deployment).baskets == 1500 and "worker.retention" in deployment.settled("long").detail
+        with pytest.raises(InputError, match="shorten --window"):
+            deployment.owner.ask(min_count=1, window="3d")
+        deployment.clock.ahead += 20 * 3600
+        eventually(lambda: sum(p.baskets for p in deployment.workers["w0"].partitions()) == len(LATE))
+        assert newest(deployment).counts == plain.released(LATE, "0.05")
+
+        deployment.settings = {}  # Without the setting, the answer still starts where the baskets do.
+        deployment.restart()
+        mined = deployment.owner.ask(min_count=1)
+        assert mined.baskets == len(LATE) and "from the first basket" not in " ".join(mined.notes)
+
+
+def test_a_job_past_a_limit_is_refused_alone_and_tried_again(tmp_path):
+    with Deployment(tmp_path, limits={"itemsets": 300, "jobs": 2}) as deployment:
+        owner = deployment.owner
+        owner.add_job("j", min_support=0.3, every="0s", uncertified=True)
+        owner.add_job("small", min_support=0.3, every="0s", max_length=1)
+        owner.send(plain.sets("abcdefghij*200"))
+        assert "--max-length" in deployment.settled("j").detail and newest(deployment, "small")
+        assert deployment.metric("job_held", job_name="j") == 1
+        with pytest.raises(LimitError, match="--min-support"):
+            owner.ask(min_support=0.3)
+        with pytest.raises(LimitError, match="2 jobs"):
+            owner.add_job("third", min_support=0.3)
+        owner.send(plain.sets("x*800"))
+        assert not newest(deployment).certified
+
+
+def test_hidden_sets_never_reach_readers(deployment):
+    deployment.owner.add_job("j", min_support=0.02, min_confidence=0, every="0s", hide=[["i0", "i1"]])
+    deployment.owner.send(LATE * 3)
+    released = newest(deployment)
+    assert released.counts == {
+        s: n for s, n in plain.released(LATE * 3, "0.02").items() if not s >= {"i0", "i1"}
+    }
+    assert not any(
+        {"i0", "i1"} <= {*row["antecedents"], *row["consequents"]} for row in released.rules.to_dicts()
+    )
+
+
+def test_a_jobs_options_see_only_the_rounded_table(deployment):
+    deployment.owner.add_job("j", min_support=0.1, closed=True, containing="p", every="0s", uncertified=True)
+    deployment.owner.send(plain.sets("pq*100 p*5 r*95"))
+    assert newest(deployment).counts == {frozenset("pq"): 100}  # Exactly, p would be closed too.
+    deployment.owner.add_job("j", top=2, every="0s", uncertified=True)
+    assert list(newest(deployment).counts.values()) == [100, 100]
+
+
+def test_the_first_decision_wins_and_the_ledger_stays_small(deployment):
+    deployment.owner.add_job("j", min_support=0.1, every="0s")
+    for _ in range(8):
+        deployment.owner.send(EARLY[:150])
+        deployment.settled("j")
+    ledger = Ledger(deployment.channel)
+    ledger.catch_up()
+    winner = ledger.latest["j"]
+    fields = {
+        name: getattr(winner, name)
+        for name in ("job", "time", "definition", "cut", "blocks", "baskets", "release")
+    }
+    deployment.channel.send("ledger", Decision(number=8, **fields), Decision(number=2, **fields))
+    deployment.log.compact("bloomtally.ledger")
+    late = Ledger(deployment.channel)
+    late.catch_up()
+    assert (late.latest["j"].id, late.blocks.sizes.tolist()) == (winner.id, [150] * 8)
+    assert sum(b'"decision"' in record.value for record in deployment.records("ledger")) == 4 + 2
+
+
+def test_a_release_that_was_decided_but_not_published_goes_out_after_a_restart(deployment):
+    deployment.owner.add_job("j", min_support=0.1, every="0s")
+    deployment.owner.send(EARLY)
+    deployment.settled("j")
+    (published,) = deployment.records("results")
+    deployment.stop()
+    deployment.log.expire("bloomtally.results", 0, 1)
+    deployment.start()
+    deployment.settled("j")
+    assert [record.value for record in deployment.records("results")] == [published.value]
