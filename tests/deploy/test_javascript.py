@@ -24,12 +24,13 @@ const folded = wire.fold(basket.items.map((name) => key.item(name)));
 const [batch, sequence] = [BigInt(`0x${frame.batch}`), BigInt(frame.sequence)];
 const filters = [Buffer.from(frame.bytes, "hex").subarray(-folded.length / 8)];  // Its padding is random.
 const groupTag = key.groupTag(basket.group);
+const bytes = wire.frameOf({ keyId: key.id, batch, sequence, hour: basket.hour, filters, groupTag });
 console.log(JSON.stringify({
   key_id: key.id,
   items: items.map(({ name }) => key.item(name)),
   unpadded: wire.pack(folded).toString("hex"),
   partition: wire.partitionOf(batch, sequence, frame.partitions),
-  frame: wire.frameOf({ keyId: key.id, batch, sequence, hour: basket.hour, filters, groupTag }).toString("hex"),
+  frame: bytes.toString("hex"),
 }));
 """
 

@@ -1,0 +1,10 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: bloomtally
+spec:
+  jobLabel: app.kubernetes.io/name  # The alerts look for jobs that start with bloomtally.
+  selector:
+    matchLabels: {app.kubernetes.io/name: bloomtally}
+  podMetricsEndpoints:
+    - {port: http, path: /metrics}

@@ -1,0 +1,118 @@
+"""Strimzi's users against the code: each party may do all that it does, and nothing more."""
+
+from collections import defaultdict
+from contextlib import ExitStack
+
+import pytest
+
+from bloomtally.client.connection import Connection
+from bloomtally.client.doctor import examine
+from bloomtally.client.orders import OrderFormat
+from bloomtally.client.owner import Owner
+from bloomtally.client.reader import Reader
+from bloomtally.client.relay import Relay, Route
+from bloomtally.client.session import Session
+from bloomtally.config import load_config
+from bloomtally.encoding.keys import OwnerKey
+from bloomtally.transport.log import Topic
+from bloomtally.transport.memory import MemoryLog
+from bloomtally.transport.topics import topics
+from bloomtally.worker.daemon import Worker
+from tests.deploy.support import BASKETS, kustomized, of_kind, place_orders
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.tools
+
+# What Kafka asks of a user for each call on a topic.
+OPERATIONS = {
+    "append": "Write",
+    "beginnings": "Describe",
+    "cursor": "Read",
+    "ends": "Describe",
+    "partitions": "Describe",
+    "settings": "DescribeConfigs",
+}
+
+
+class RecordingLog:
+    """Notes each (resource type, name, operation) that its user needs."""
+
+    def __init__(self, log, needs):
+        self._log, self._needs = log, needs
+
+    def __getattr__(self, method):
+        def call(topic, *arguments):
+            self._needs.add(("topic", topic, OPERATIONS[method]))
+            return getattr(self._log, method)(topic, *arguments)
+
+        return call
+
+    def create(self, wanted, replicas=None):
+        self._needs.update(("topic", topic, "Create") for topic in wanted)
+        self._log.create(wanted, replicas)
+
+    def join(self, topic, group, member):
+        self._needs.update([("topic", topic, "Read"), ("group", group, "Read")])
+        return self._log.join(topic, group, member)
+
+
+def granted(user):
+    def names(resource):
+        if resource.get("patternType") == "prefix":
+            return [resource["name"] + role for role in topics()]
+        return [resource["name"]]
+
+    return {
+        (acl["resource"]["type"], name, operation)
+        for acl in user["spec"]["authorization"]["acls"]
+        for name in names(acl["resource"])
+        for operation in acl["operations"]
+    }
+
+
+def with_implied(rights):
+    return rights | {(kind, name, "Describe") for kind, name, op in rights if op in ("Read", "Write")}
+
+
+def play_every_part(log_of, folder):
+    key = OwnerKey.generate()
+    operator = Connection(log=log_of("operator"))
+    operator.channel.create_topics(2)
+    log_of("shop").create({"orders": Topic(1, {})})
+    place_orders(log_of("shop"), "orders", BASKETS[:10])
+
+    with ExitStack() as running:
+
+        def start(service):
+            service.start()
+            running.callback(service.stop)
+            return service
+
+        configs = [load_config(None, worker={"state_dir": str(folder / name)}) for name in "ab"]
+        workers = [start(Worker(config, lambda: log_of("worker"))) for config in configs]
+        session = Session(key, log=log_of("relay"))
+        start(Relay(session, log_of("orders"), Route("orders", OrderFormat("items"))))
+        eventually(lambda: [len(worker.partitions()) for worker in workers] == [1, 1])
+
+        owner = Owner(key, log=log_of("owner"))
+        log_of("owner").append("bloomtally.transactions", 0, None, b"not a frame")()
+        owner.send(BASKETS)
+        eventually(lambda: owner.ask(min_support=0.05).baskets == len(BASKETS) + 10)
+        owner.add_job("shop", min_support=0.05, every="0s")
+        for party in ("owner", "reader"):
+            Reader(key, log=log_of(party)).latest("shop", timeout=200)
+
+        assert all(check.passed for check in examine(operator.config, None, log_of("operator")))
+        rejects = log_of("operator").cursor("bloomtally.rejects")
+        eventually(lambda: rejects.read({0: 0})[0].records)
+
+
+def test_each_user_has_exactly_the_rights_that_its_party_uses(tmp_path):
+    log, needs = MemoryLog(), defaultdict(set)
+    play_every_part(lambda party: RecordingLog(log, needs[f"bloomtally-{party}"]), tmp_path)
+    del needs["bloomtally-shop"]
+
+    users = of_kind(kustomized("strimzi") + kustomized("relay"), "KafkaUser")
+    assert {name: with_implied(granted(user)) for name, user in users.items()} == {
+        name: with_implied(needed) for name, needed in needs.items()
+    }

@@ -1,0 +1,101 @@
+"""The Dockerfile's steps, run without Docker under a folder that stands for /, and the Compose file."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+from platform import machine
+from string import Template
+
+import pytest
+import yaml
+
+from tests.deploy.support import BASKETS, DEPLOY, ROOT, kustomized, of_kind, publish_release, run
+from tests.support import plain
+from tests.support.processes import Service
+
+pytestmark = [pytest.mark.tools, pytest.mark.timeout(900)]
+
+
+def copy_context(target):
+    """What .dockerignore lets through."""
+    first, *allowed = (line for line in (ROOT / ".dockerignore").read_text().splitlines() if line[0] != "#")
+    assert first == "*"
+    for path in (path for pattern in allowed for path in ROOT.glob(pattern.removeprefix("!"))):
+        (copy := target / path.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+
+
+def build_image(root):
+    """The image's environment and entry point."""
+    env, folder = dict(os.environ), root
+    arguments = {} if machine() == "x86_64" else {"CPU": "generic"}
+    for instruction, rest in re.findall(r"^([A-Z]+) (.*)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE):
+        rest = re.sub(r"(?<![^ =])/", f"{root}/", rest)
+        match instruction, shlex.split(Template(rest).substitute(env | arguments)):
+            case "ARG", words:
+                arguments = dict(word.split("=", 1) for word in words) | arguments
+            case "ENV", words:
+                env |= dict(word.split("=", 1) for word in words)
+            case "COPY", [".", target]:
+                copy_context(Path(target))
+            case "WORKDIR", [path]:
+                (folder := Path(path)).mkdir(parents=True, exist_ok=True)
+            case ("FROM" | "USER" | "EXPOSE", _) | ("RUN", ["chown", *_]):
+                pass  # These need an engine, or root.
+            case "RUN", words:
+                run(*words, env=env, cwd=folder)
+            case "ENTRYPOINT", _:
+                return env, json.loads(rest)
+            case _:
+                pytest.fail(f"cannot follow {instruction} {rest}")
+    pytest.fail("the image has no entry point")
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    no_engine = os.environ | {"DOCKER_HOST": f"unix://{tmp_path_factory.mktemp('docker')}/none"}
+    resolved = run("docker-compose", "--file", DEPLOY / "compose.yaml", "config", env=no_engine)
+    return yaml.safe_load(resolved)["services"]
+
+
+def test_compose_publishes_ports_on_loopback_only(services):
+    assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {
+        "127.0.0.1"
+    }
+
+
+def test_the_manifests_name_this_version_s_image():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    workloads = of_kind(kustomized("base"), "StatefulSet") | of_kind(kustomized("relay"), "Deployment")
+    images = {
+        workload["spec"]["template"]["spec"]["containers"][0]["image"] for workload in workloads.values()
+    }
+    assert images == {f"bloomtally:{version}"}
+
+
+def test_the_image_runs_compose_s_commands_and_compiles_nothing_more(services, site):
+    env, entry_point = build_image(root := site.folder / "image")
+    assert shutil.which(entry_point[0], path=env["PATH"]).startswith(str(root))
+    compiled = set(root.rglob("*.kernel"))
+    assert compiled
+
+    def command(service):
+        line = shlex.join(services[service]["command"]).replace("=/", f"={root}/")
+        line = line.replace("kafka:19092", site.bootstrap).replace(
+            "--listen=0.0.0.0:9464", "--listen=127.0.0.1:0"
+        )
+        assert "0.0.0.0" not in line
+        return [*shlex.split(line), f"--prefix={site.prefix}"]
+
+    run(*entry_point, *command("topics"), env=env)
+    site.enter_context(
+        Service(command("worker"), site.folder / "log", entry_point, env, listen=False)
+    ).ready()
+    publish_release(site)
+
+    assert site.counts("--min-support", "0.01") == plain.at_support(BASKETS, "0.01")
+    assert {path.name for path in set(root.rglob("*.kernel")) - compiled} == set()
