@@ -52,8 +52,8 @@ class Published:
 
 def counts_in(levels: tuple[Level, ...], sets: Items) -> Counts:
     """Each set's count in the level of its size, or -1."""
-    size = sets.shape[1]
-    if size > len(levels) or not len(levels[size - 1]):
-        return np.full(len(sets), -1, np.int64)
-    rows = levels[size - 1].find(sets)
-    return np.where(rows >= 0, levels[size - 1].counts[rows], -1)
+    for level in levels:
+        if len(level) and level.size == sets.shape[1]:
+            rows = level.find(sets)
+            return np.where(rows >= 0, level.counts[rows], -1)
+    return np.full(len(sets), -1, np.int64)

@@ -46,7 +46,7 @@ def _find(slots: Counts, key: int) -> int:
     slot = key & (len(slots) - 1)
     while slots[slot, 1] >= 0 and slots[slot, 0] != key:
         slot = (slot + 1) & (len(slots) - 1)
-    return slots[slot, 1]  # type: ignore[no-any-return]
+    return int(slots[slot, 1])
 
 
 @kernel

@@ -34,13 +34,17 @@ def _settle(draft: "_Draft", table: Table, budget: Budget, random: np.random.Gen
     """Flip until every set in the table is in range. False where that stalls or time runs out."""
     state = table.state
     queued = int(state[:, QUEUED].sum())
-    effort = min(200 * len(state), 2_000_000) + 5000
+    effort = min(5000 + 200 * len(state) + 10 * _error(table), 2_000_000)
     lowest, stalled = np.inf, 0
     while queued and stalled < PATIENCE and budget.left:
         queued = improve(table, draft.bits, draft.flipped, queued, effort, int(random.integers(1 << 31)))
-        error = np.maximum(state[:, LOW], 0).sum() - np.minimum(state[:, HIGH], 0).sum()
+        error = _error(table)
         lowest, stalled = (error, 0) if error < 0.9 * lowest else (lowest, stalled + 1)
     return not queued
+
+
+def _error(table: Table) -> int:
+    return int(np.maximum(table.state[:, LOW], 0).sum() - np.minimum(table.state[:, HIGH], 0).sum())
 
 
 class _Draft:
