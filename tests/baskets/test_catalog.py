@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bloomtally.baskets.catalog import display_names
+from bloomtally.baskets.catalog import display_names, told_apart
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
 from tests.baskets.support import refusal, sets_of
@@ -20,7 +20,7 @@ def test_display_names(files):
 
 def test_no_two_items_get_one_name(files):
     catalog = files.write("id,name\n1,Tea\n2,Tea\n3,Tea (1)\n4,fig\n5,Rum\n", "catalog.csv")
-    names = display_names(ReadOptions(catalog=catalog), ["fig", "5"])
+    names = told_apart(display_names(ReadOptions(catalog=catalog)), ["fig", "5"])
     assert len({*names.values(), "fig"}) == 6
     assert (names["2"], names["4"], names["5"]) == ("Tea (2)", "fig (4)", "Rum")
 

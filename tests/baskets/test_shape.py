@@ -35,6 +35,7 @@ TABLES = {
     "with no header": (ORDER_LINES, "--basket 1 --item 2", {"no_header": True, "basket": "1", "item": "2"}),
     "one-hot": ("tea,rum,fig,oat\n" + FLAGS, "--layout onehot", {"layout": "onehot"}),
     "wide": ("Ware 1,Ware 2,Ware 3\n" + WIDE, "--layout wide", {"layout": "wide"}),
+    "padded with NA": (WIDE.replace(",,", ",NA,").replace(",\n", ",NA\n"), "--missing NA", {"missing": "NA"}),
     "wide from pandas": ("0,1,2\n" + WIDE, "--layout wide", {"layout": "wide"}),
     "an id on each line": (NUMBERED, "--layout wide --ignore-column 1", NO_IDS),
     "lists": (
@@ -67,6 +68,13 @@ def test_a_table_is_refused_with_the_options_that_read_it(files, kind):
         ("Exported,Monday\nBy,Ann\n\n" + WIDE, "title"),
         ("```\n" + WIDE + "```\n", "```"),
         ("items\n" + WIDE, "table"),
+        ("order,item\n", "table"),
+        ("a\t1 2\nb\t2 3 4\n", "--item-separator ' '"),
+        ("T1,tea\nT2,rum,tea\nT3,fig\nT4,tea\n", "looks like an id"),
+        ("".join(f"{1000 + line // 3 * 7},{line * 37 % 500}\n" for line in range(90)), "looks like an id"),
+        ("".join(f"u{line * 7 % 31},{'abc'[line % 3]}\n" for line in range(90)), "looks like an id"),
+        ("@CONVERTED_FROM_TEXT\n1 2\n2 3\n", "SPMF"),
+        ("1 -1 2 -1 -2\n2 3 -1 -2\n", "--missing=-1"),
     ],
 )
 def test_other_doubts(files, content, cause):

@@ -66,6 +66,10 @@ def test_an_empty_list_is_an_empty_basket_and_missing_values_are_no_items():
     ]
 
 
+def test_a_column_s_name_is_never_a_pattern():
+    assert sets_of(read(pl.DataFrame({"^a.*$": [True], "*": [True], "ab": [False]}))) == [{"^a.*$", "*"}]
+
+
 def test_a_frame_s_times_and_groups():
     at = pd.to_datetime(["1970-01-01 05:40", "1970-01-02 05:20"]).tz_localize("Asia/Kolkata")
     frame = pd.DataFrame(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from bloomtally.baskets.header import column_of, folded, listing
@@ -26,14 +26,19 @@ def categories(options: ReadOptions) -> dict[str, str] | None:
     return found
 
 
-def display_names(options: ReadOptions, items: Iterable[str] = ()) -> dict[str, str]:
-    """What to call items in results. A name that is taken, here or in `items`, gets its item's id added."""
+def display_names(options: ReadOptions) -> dict[str, str]:
+    """What to call items in results. Categories need no other name."""
     if options.catalog is None or options.level is not None:
         return {}
     names: dict[str, str] = {}
     for item, name in _pairs(options):
         names.setdefault(item, name)
-    unnamed = set(items) - names.keys()
+    return told_apart(names)
+
+
+def told_apart(display: Mapping[str, str], items: Iterable[str] = ()) -> dict[str, str]:
+    """Display names, with the item's id added to any that another has too, or that one of `items` keeps."""
+    names, unnamed = dict(display), set(items) - display.keys()
     while True:
         uses = Counter([*names.values(), *unnamed])
         if not (clashing := [item for item, name in names.items() if uses[name] > 1]):
@@ -73,5 +78,7 @@ def _places(header: Sequence[str], options: ReadOptions) -> tuple[int, int]:
         if len(likely := [place for place in others if re.fullmatch(pattern, names[place])]) == 1:
             return item, likely[0]
     if len(others) != 1:
-        raise InputError(f"pass --catalog-name to say which column holds display names: {listing(header)}")
+        raise InputError(
+            f"which of {listing(header)} holds display names? Call that column name, or pass --catalog-name"
+        )
     return item, others[0]

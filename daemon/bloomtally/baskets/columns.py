@@ -8,6 +8,7 @@ from bloomtally.baskets import shape
 from bloomtally.baskets.cells import flag, is_missing
 from bloomtally.baskets.header import Sample, column_of
 from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.patterns import blanked
 from bloomtally.baskets.tables import Table
 from bloomtally.errors import InputError
 
@@ -32,7 +33,8 @@ class Columns:
 
 
 def columns_of(table: Table, options: ReadOptions) -> Columns:
-    header, sample = table.header, [row for row in table.sample if any(row) and row != table.header]
+    header = table.header
+    sample: Sample = [row for row in table.sample if any(row) and row != header]
 
     def place(name: str | None, option: str) -> int | None:
         return None if name is None else column_of(header, name, option)
@@ -59,7 +61,9 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
     if not columns.items:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
     if options.layout == "wide":
+        sample = blanked(sample, options.missing)
         shape.check_wide(header, sample, columns.items)
+        shape.check_padding(sample)
         shape.check_unlisted(sample, [] if options.item_separator else columns.items)
     elif columns.onehot:
         shape.check_counts(header, sample, columns.items if options.counts else [])

@@ -44,7 +44,7 @@ class Clock:
         return hours[np.cumsum(changes.to_numpy()) - 1]
 
     def _hours(self, text: pl.Series, rows: pl.Series) -> Items:
-        hours = self._formatted(text) if self._format else _epoch_hours(text)
+        hours = _formatted_hours(text, self._format) if self._format else _epoch_hours(text)
         unread = hours.is_null().arg_true()
         cells = text.gather(unread)
         # Minutes matter only before a zone's offset. Without them there are few different cells.
@@ -70,22 +70,9 @@ class Clock:
                     spelling,
                     f"which can be read in more than one way: pass --time-format {' or '.join(formats)}",
                 )
-        result = _filled(hours)
-        result[unread.to_numpy()] = np.array([reading[self._orders[0]] for reading in readings], np.int32)[
-            places
-        ]
+        result, read = _filled(hours), np.array([reading[self._orders[0]] for reading in readings], np.int32)
+        result[unread.to_numpy()] = read[places]
         return result
-
-    def _formatted(self, text: pl.Series) -> pl.Series:
-        assert self._format
-        try:
-            times = text.str.to_datetime(self._format.replace(".%f", "%.f"), strict=False, time_unit="us")
-        except pl.exceptions.PolarsError as error:
-            raise InputError(
-                f"--time-format {self._format!r} does not spell a whole date and time"
-            ) from error
-        hours = times.dt.epoch("s") // 3600
-        return hours.set(~hours.is_between(_EARLIEST_HOUR, _LATEST_HOUR), None)
 
     def _readings(self, spelling: str) -> dict[str, int]:
         """The hour under each order in which the cell makes sense."""
@@ -119,6 +106,15 @@ class Clock:
 
 def _filled(hours: pl.Series) -> Items:
     return hours.fill_null(NO_HOUR).to_numpy().astype(np.int32)
+
+
+def _formatted_hours(text: pl.Series, time_format: str) -> pl.Series:
+    try:
+        times = text.str.to_datetime(time_format.replace(".%f", "%.f"), strict=False, time_unit="us")
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"--time-format {time_format!r} does not spell a whole date and time") from error
+    hours = times.dt.epoch("s") // 3600
+    return hours.set(~hours.is_between(_EARLIEST_HOUR, _LATEST_HOUR), None)  # %Y would take 24 for a year.
 
 
 def _epoch_hours(text: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ SAMPLE_ROWS = 500
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
+_BRACKETED = re.compile(r" *(\[[^]]*\]|\{[^}]*\}) *")
 _LONGEST_CELL = 1 << 17
 
 
@@ -45,16 +46,14 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
         return separator
     text = _QUOTED.sub("_", block[: 1 << 16].decode(errors="ignore"))
     lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if not line.startswith("# ")]
-    if all(re.fullmatch(r"\[[^]]*\]|\{[^}]*\}", line.strip()) for line in lines[:-1] if line) and any(
-        lines[:-1]
-    ):
+    if any(whole := lines[:-1]) and all(_BRACKETED.fullmatch(line) for line in whole if line):
         return "\t"  # Each line is one list in brackets.
     # Names and numbers often hold commas, so a comma loses a tie.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     best = max(votes, key=votes.__getitem__)
     cells = [cell.strip() for line in lines for cell in line.split("\t")]
     spaced = [cell for cell in cells if " " in cell and best not in cell]
-    aligned = 2 * sum("  " in cell or cell.replace(" ", "").isdigit() for cell in spaced) > len(spaced)
+    aligned = 2 * sum("  " in cell or _is_numbers(cell) for cell in spaced) > len(spaced)
     labelled = suffix in (".csv", ".tsv")
     if not votes[best]:
         if aligned or (spaced and not labelled):
@@ -63,7 +62,7 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
         # Where the first lines hold one item each, they say nothing.
         best = next((mark for mark in ",\t;|" if mark.encode() in block), "," if spaced else SPACES)
     elif best == "\t":
-        return SPACES if aligned and not labelled else best
+        return SPACES if aligned and not labelled and votes[best] < sum(map(bool, lines)) else best
     else:
         unclear = len(spaced) > votes[best] and not labelled
     if unclear:
@@ -72,6 +71,10 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
             f"pass --separator space if each word is an item, or else --separator {best!r}"
         )
     return best
+
+
+def _is_numbers(cell: str) -> bool:
+    return cell.replace(" -", "").replace(" ", "").isdigit()
 
 
 def _regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:

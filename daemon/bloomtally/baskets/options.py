@@ -42,6 +42,7 @@ class ReadOptions:
     item_separator: str | None = _option(
         None, "The text between items where one cell lists several, or 'none'."
     )
+    missing: tuple[str, ...] = _option((), "A word that stands for no item, such as NA; repeatable.")
     no_header: bool = _option(False, "The table has no header: call its columns 1, 2, 3 and so on.")
     counts: bool = _option(False, "One-hot cells are quantities: any number above zero is a yes.")
     blank_id: Literal["above", "skip"] | None = _option(
@@ -58,7 +59,7 @@ class ReadOptions:
     catalog_name: str | None = _option(None, "The catalogue's column of display names.")
 
     def __post_init__(self) -> None:
-        for name in ("basket", "ignore_column"):  # From Python, one column is often a bare name.
+        for name in ("basket", "ignore_column", "missing"):  # From Python, one is often a bare name.
             given = getattr(self, name)
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given or ()))
         if self.layout not in (None, "lines", "wide", "onehot"):

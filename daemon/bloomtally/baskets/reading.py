@@ -61,7 +61,7 @@ class Reading:
         self._current: tuple[int, Source] | None = None
 
     def __iter__(self) -> Iterator[Baskets]:
-        self._reset(Vocabulary(categories(self._options)))
+        self._reset(Vocabulary(categories(self._options), self._options.missing))
         for chunk in self._vocabulary.chunks(self._pieces()):
             self._baskets += len(chunk)
             self._holders = np.pad(self._holders, (0, len(chunk.names) - len(self._holders)))
@@ -91,7 +91,7 @@ class Reading:
         content = source.content(options.separator)
         if isinstance(content, Delimited) and options.is_lines and options.item_separator in (None, "none"):
             if not (options.layout or options.item_separator):
-                check_lines(content.sample)
+                check_lines(content.sample, options.missing)
             return read_lines(content, self._vocabulary, self._skipped)
 
         from bloomtally.baskets.layouts import TableReader

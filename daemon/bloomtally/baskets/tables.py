@@ -116,7 +116,7 @@ def _text_table(text: Delimited, options: ReadOptions) -> Table:
 def _sheet_table(grid: pl.DataFrame, options: ReadOptions) -> Table:
     sample = _sample(grid)
     if options.is_lines and not (options.layout or options.item_separator):
-        check_lines(sample)
+        check_lines(sample, options.missing)
     header, above = _head(sample, options)
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -209,7 +209,7 @@ def _sample(frame: pl.DataFrame) -> list[list[str]]:
     """Lists and other values that are not text or numbers are left blank."""
     head = frame.head(SAMPLE_ROWS)
     columns = [
-        trimmed(column).to_list()
+        trimmed(column.alias("cells")).to_list()  # polars takes some names, like *, for patterns.
         if is_textual(column.dtype) and column.dtype != pl.Binary
         else [""] * len(head)
         for column in head

@@ -26,7 +26,7 @@ def baskets_of(
     data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None
 ) -> Iterator[Baskets]:
     """Chunks from lists of names, a pandas or polars frame, or a one-hot matrix whose columns are `names`."""
-    vocabulary = Vocabulary(categories(options))
+    vocabulary = Vocabulary(categories(options), options.missing)
     return vocabulary.chunks(_pieces(data, options, names, vocabulary))
 
 

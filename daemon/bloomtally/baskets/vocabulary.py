@@ -59,8 +59,9 @@ def item_name(spelling: str) -> str:
 class Vocabulary:
     """The names that one source has used so far. With `categories`, an item is named by its category."""
 
-    def __init__(self, categories: Mapping[str, str] | None = None) -> None:
+    def __init__(self, categories: Mapping[str, str] | None = None, missing: Iterable[str] = ()) -> None:
         self._categories = categories
+        self._missing = {"", *map(item_name, missing)}
         self._items = _Numbers(self._item_name)
         self._groups = _Numbers(str)
         self.names = self._items.names
@@ -69,13 +70,14 @@ class Vocabulary:
         self.uncategorised: set[str] = set()
 
     def _item_name(self, name: str) -> str | None:
-        name = item_name(name)
-        if name and self._categories is not None:
+        if (name := item_name(name)) in self._missing:
+            return None
+        if self._categories is not None:
             if name in self._categories:
                 self._categorised = True
                 return self._categories[name]
             self.uncategorised.add(name)
-        return name or None
+        return name
 
     def items(self, spellings: Iterable[object]) -> Items:
         """Each spelling's index into `names`, or BLANK."""
