@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli import batches, demo, jobs, mine, operate, services, setup, watch
+from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, services, setup, watch
 from bloomtally.cli.options import with_groups
 
 
@@ -33,6 +33,8 @@ _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]
     "relay": services.relay,
     "watch": watch.watch,
     "findings": jobs.findings,
+    "audit": audit.audit,
+    "exposure": exposure.exposure,
     "run": services.run,
     "status": operate.status,
     "doctor": operate.doctor,

@@ -142,7 +142,10 @@ class KafkaLog:
                 return int(future.get(self._options["delivery_timeout_ms"] / 1000 + 5).offset)
 
         with writing():
-            future = producer.send(topic, value, key, partition=partition)
+            try:
+                future = producer.send(topic, value, key, partition=partition)
+            except ValueError as error:
+                raise BrokerError(f"{topic} has no partition {partition}: run `bloomtally doctor`") from error
         return acknowledged
 
     def _discard(self, producer: Any) -> None:
