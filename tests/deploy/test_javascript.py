@@ -63,7 +63,8 @@ def test_a_worker_counts_its_baskets_together_with_those_of_send(site):
     theirs += [["crème", "抹茶", "é" * 32]] * 300 + [[f"rare{n}" for n in range(600)]]
     ours = plain.random_baskets(2, 500, prefix="café")
     decomposed = [[unicodedata.normalize("NFD", name) for name in basket] for basket in theirs]
-    site.worker()
+    site.worker().ready()
+    succeed("status", *site.kafka)  # So that control has records, but no claim among them.
 
     produced = produce(site, site.key, decomposed)  # It goes first, so the claim is its own.
     assert (produced.returncode, produced.stdout) == (0, f"Sent {len(theirs)} baskets.\n"), produced.stderr

@@ -88,10 +88,14 @@ def test_prometheus_sees_the_baskets_and_no_cause_for_alarm(live):
     eventually(lambda: values(live, "sum(bloomtally_stored_baskets)") == [len(BASKETS)])
     eventually(lambda: values(live, "up") == [1, 1])
 
-    def states():
-        return [(rule["health"], rule["state"]) for rule in live.ask("rules")["groups"][0]["rules"]]
+    def rules():
+        return live.ask("rules")["groups"][0]["rules"]
 
-    eventually(lambda: states() == [("ok", "inactive")] * len(RULES), what=lambda: live.ask("alerts"))
+    def alarms():  # But for the disk's, which is this machine's.
+        return {rule["name"] for rule in rules() if rule["alerts"]} - {"BloomtallyDiskFilling"}
+
+    eventually(lambda: [rule["health"] for rule in rules()] == ["ok"] * len(RULES), what=rules)
+    eventually(lambda: not alarms(), what=alarms)
 
 
 def test_every_metric_that_the_alerts_name_exists(live):
