@@ -31,6 +31,8 @@ Forced = dict[tuple[int, ...], int]  # A basket, and how often it must occur.
 
 @hookimpl
 def bloomtally_audit(case: Case) -> Verdict:
+    if not len(case.release):
+        return Verdict("passed")
     published = Published.of(case)
     forced = _forced(published)
     if "reconstruction" not in case.policy.requested:

@@ -4,6 +4,8 @@ The witness gives the same release, and still does with any min_group - 1 basket
 small in the witness could as well be large: a reader cannot prove any group to be both there and small.
 """
 
+from dataclasses import replace
+
 from bloomtally.plugin import Case, Finding, Verdict, hookimpl
 from bloomtally_audits.inverse import Budget, Published
 from bloomtally_audits.inverse.intervals import Intervals, with_border
@@ -16,37 +18,47 @@ MAX_BORDER = 100_000  # Sets of each size that lend their bounds.
 
 @hookimpl
 def bloomtally_audit(case: Case) -> Verdict:
-    policy = case.policy
-    if not policy.certify:
+    if not case.policy.certify:
         return Verdict("passed")
-    budget = Budget(policy.budget)
-    intervals = _intervals(case)
+    budget, min_group = Budget(case.policy.budget), case.policy.min_group
+    # Bounds come first: they take a moment, and spare a search that could not succeed.
+    intervals = _intervals(case, Published.of(case))
     if not intervals.possible:
         return Verdict("undecided", (Finding("no data set gives these counts"),))
-    # Bounds come first: they take a moment, and spare a search that could not succeed.
-    if not len(intervals.small(policy.min_group)):
+    if len(intervals.small(min_group)):
+        return _disclosing(case, intervals)
+    if _may_have_witness(case):
         target = Target.certificate(case)
         edit = find(target, budget)
         if edit is not None and target.accepts(edit):
             return Verdict("passed", certified=True)
-        intervals.probe(policy.min_group, budget)
-    small = intervals.small(policy.min_group)
-    if len(small):
-        findings = (group_finding(group, bounds) for group, bounds in intervals.describe(small))
-        return Verdict("disclosing", first_of(findings, len(small)), _remedy(case))
-    cause = "the search gave up" if budget.left else f"the search ran out of its {policy.budget:g} s"
-    if policy.base < policy.min_group:
-        cause = f"none exists at a base of {policy.base}"
-    text = f"no witness shows that groups of under {policy.min_group} baskets stay hidden: {cause}"
+        cause = "the search gave up" if budget.left else f"the search ran out of its {case.policy.budget:g} s"
+    else:
+        cause = f"none exists at a base of {case.policy.base}"
+    intervals.probe(min_group, budget)
+    if len(intervals.small(min_group)):
+        return _disclosing(case, intervals)
+    text = f"no witness shows that groups of under {min_group} baskets stay hidden: {cause}"
     return Verdict("undecided", (Finding(text),), _remedy(case))
 
 
-def _intervals(case: Case) -> Intervals:
+def _intervals(case: Case, published: Published) -> Intervals:
     """That a set is below the threshold says much only where it is just below."""
     near = case.threshold - 2 * case.policy.base
     border = [level.sets[level.counts >= max(1, near)][:MAX_BORDER] for level in case.border[1:]]
-    published = Published.of(case)
     return Intervals(published, with_border(published, border))
+
+
+def _may_have_witness(case: Case) -> bool:
+    room = case.policy.min_group - 1
+    narrowed = replace(Published.of(case), base=case.policy.base - room, threshold=case.threshold - room)
+    return narrowed.base > 0 and _intervals(case, narrowed).possible
+
+
+def _disclosing(case: Case, intervals: Intervals) -> Verdict:
+    small = intervals.small(case.policy.min_group)
+    findings = (group_finding(group, bounds) for group, bounds in intervals.describe(small))
+    return Verdict("disclosing", first_of(findings, len(small)), _remedy(case))
 
 
 def _remedy(case: Case) -> str:

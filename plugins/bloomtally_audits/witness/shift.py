@@ -7,6 +7,7 @@ import numpy as np
 from bloomtally_audits.inverse.answers import Budget
 from bloomtally_audits.inverse.lattice import subsets_of
 from bloomtally_audits.inverse.published import UNBOUNDED
+from bloomtally_audits.witness.baskets import count
 from bloomtally_audits.witness.check import Band, Target
 from bloomtally_audits.witness.search import find
 
@@ -15,13 +16,14 @@ MAX_ITEMS = 16  # The search follows every subset.
 
 def can_shift(target: Target, itemset: tuple[int, ...], change: int, budget: Budget) -> bool:
     """Whether a data set was found whose count of the set is this far from the true one, or further."""
-    if len(itemset) > MAX_ITEMS:
+    if len(itemset) > MAX_ITEMS or not budget.left:
         return False
+    # A set can be raised only in baskets that hold all but one of its items, so its subsets must get there.
     demands = [
-        Band(sets, np.full(len(sets), -UNBOUNDED), np.full(len(sets), UNBOUNDED))
+        Band(sets, change - count(target.baskets, sets), np.full(len(sets), UNBOUNDED))
         for sets in subsets_of(itemset)
     ]
-    (demands[-1].low if change > 0 else demands[-1].high)[:] = change
+    demands[-1].low[0], demands[-1].high[0] = (change, UNBOUNDED) if change > 0 else (-UNBOUNDED, change)
     target = replace(target, demands=tuple(demands))
     edit = find(target, budget)
     return edit is not None and target.accepts(edit)
