@@ -58,7 +58,7 @@ class Deployment:
         return worker
 
     def stop(self, name="w0", for_good=False):
-        self.workers.pop(name).stop()
+        self.workers.pop(name).stop(patience=120)
         if for_good:
             self.log.remove_member(f"{self.channel.prefix}.workers", name)
 

@@ -26,6 +26,7 @@ class Site(ExitStack):
         kafka = {"bootstrap": bootstrap, "prefix": self.prefix, "client": CLIENT} | (kafka or {})
         self.config.write_text(yaml.safe_dump({"kafka": kafka, **settings}))
         self.kafka = ["--config", self.config]
+        self._log = None
         self.keyed = ["--key", self.key, *self.kafka]
         succeed("keygen", self.key)
         succeed("topics", "create", *self.kafka)
@@ -38,9 +39,10 @@ class Site(ExitStack):
         return self.enter_context(Owner(self.key, config=self.config))
 
     def log(self):
-        log = KafkaLog(load_config(self.config).kafka)
-        self.callback(log.close)
-        return log
+        if self._log is None:
+            self._log = KafkaLog(load_config(self.config).kafka)
+            self.callback(self._log.close)
+        return self._log
 
     def run(self, *arguments):
         return cli(*arguments, *self.keyed)
@@ -79,7 +81,10 @@ class Site(ExitStack):
         eventually(even, what=shares)
 
     def records(self, role):
-        log, topic, records = self.log(), f"{self.prefix}.{role}", []
+        return self.records_of(f"{self.prefix}.{role}")
+
+    def records_of(self, topic):
+        log, records = self.log(), []
         partitions = range(log.partitions(topic))
         cursor, positions = log.cursor(topic), log.beginnings(topic, partitions)
         for partition, end in log.ends(topic, partitions).items():

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from bloomtally.baskets.chunk import canonical
 from bloomtally.baskets.header import column_of, folded, listing
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.source import opened
-from bloomtally.baskets.vocabulary import item_name
 from bloomtally.errors import InputError
 
 
@@ -60,7 +60,7 @@ def _pairs(options: ReadOptions) -> Iterator[tuple[str, str]]:
         for batch in table.batches(sorted({item, value})):
             for pair in zip(trimmed(batch[str(item)]), trimmed(batch[str(value)]), strict=True):
                 if all(pair):
-                    yield item_name(pair[0]), item_name(pair[1])
+                    yield canonical(pair[0]), canonical(pair[1])
 
 
 def _places(header: Sequence[str], options: ReadOptions) -> tuple[int, int]:

@@ -8,8 +8,8 @@ from bloomtally.arrays import Indices, Items
 
 
 def canonical(name: str) -> str:
-    """The one spelling of an item's or a group's name."""
-    return unicodedata.normalize("NFC", name.strip())
+    """The one spelling of an item's or a group's name. Pasted text has no-break spaces, which look like any."""
+    return unicodedata.normalize("NFC", name.strip()).replace("\N{NO-BREAK SPACE}", " ")
 
 
 @dataclass(frozen=True)

@@ -51,17 +51,12 @@ def text_of(value: object) -> str:
     raise InputError(f"a name must be text or a number, not {value!r:.60}")
 
 
-def item_name(spelling: str) -> str:
-    """Text that was pasted from a web page has no-break spaces, which look like any other."""
-    return canonical(spelling).replace("\N{NO-BREAK SPACE}", " ")
-
-
 class Vocabulary:
     """The names that one source has used so far. With `categories`, an item is named by its category."""
 
     def __init__(self, categories: Mapping[str, str] | None = None, missing: Iterable[str] = ()) -> None:
         self._categories = categories
-        self._missing = {"", *map(item_name, missing)}
+        self._missing = {"", *map(canonical, missing)}
         self._items = _Numbers(self._item_name)
         self._groups = _Numbers(str)
         self.names = self._items.names
@@ -70,7 +65,7 @@ class Vocabulary:
         self.uncategorised: set[str] = set()
 
     def _item_name(self, name: str) -> str | None:
-        if (name := item_name(name)) in self._missing:
+        if name in self._missing:
             return None
         if self._categories is not None:
             if name in self._categories:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.console import print_rows, printable, say
 from bloomtally.cli.options import AsJson, Candidates, Catalog, Kafka, Key
 from bloomtally.errors import WorkerError
@@ -26,19 +25,18 @@ def add(
     kafka: Kafka,
     query: Query,
     terms: Terms,
+    catalog: Catalog,
     every: Annotated[str, typer.Option(help="The least time between two releases.")] = "60s",
     window: Annotated[str | None, typer.Option(help="Only the latest hours, such as 7d.")] = None,
     candidates: Candidates = None,
-    catalog: Catalog = None,
     rules: Annotated[bool, typer.Option(help="Release rules as well as itemsets.")] = True,
 ) -> None:
     """Add a job, or redefine one. The worker sees its name."""
-    from bloomtally.baskets.catalog import display_names
     from bloomtally.client.jobs import JobDefinition
     from bloomtally.client.owner import Owner
     from bloomtally.client.sources import candidate_names, spelling
 
-    spell = spelling(display_names(ReadOptions(catalog=catalog)))
+    spell = spelling(catalog.display_names())
     query = dataclasses.replace(query.renamed(spell), rules=rules)
     hours = None if window is None else whole_hours(window, "--window")
     job = JobDefinition(
@@ -120,13 +118,12 @@ def findings(
     *,
     key: Key,
     kafka: Kafka,
-    catalog: Catalog = None,
+    catalog: Catalog,
 ) -> None:
     """Say why a job's release is held, and what else its audits found."""
-    from bloomtally.baskets.catalog import display_names
     from bloomtally.client.owner import Owner
 
-    display = display_names(ReadOptions(catalog=catalog))
+    display = catalog.display_names()
     with Owner(key, config=kafka.load()) as owner:
         if name:
             owner.jobs.require(name)

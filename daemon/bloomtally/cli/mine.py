@@ -55,7 +55,10 @@ def mine(
     if key:
         from bloomtally.client.owner import Owner
 
-        if replace(read, catalog=None) != ReadOptions():
+        if (
+            replace(read, catalog=None, catalog_item=None, catalog_name=None, level=None) != ReadOptions()
+            or read.level
+        ):
             raise InputError(
                 "options for reading files belong to `send`; of them, --key takes only --catalog"
             )

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 from bloomtally.options import option
 
@@ -22,7 +23,6 @@ Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The k
 Candidates = Annotated[
     Path | None, typer.Option(help="Count only the sets in this file, one a line, and their subsets.")
 ]
-Catalog = Annotated[Path | None, typer.Option(help="A table of items with their display names.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Timeout = Annotated[str, typer.Option(help="How long to wait for an answer.")]
 
@@ -33,6 +33,7 @@ _PANELS = {
     "Terms": "Releasing",
     "Kafka": "Kafka",
     "Outputs": "Output",
+    "Catalog": "Display names",
 }
 _SETS = tuple[tuple[str, ...], ...]
 
@@ -49,6 +50,20 @@ class Kafka:
         return load_config(
             self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections
         )
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """For commands that read no baskets."""
+
+    catalog: Path | None = option(None, "A table of items with their display names.")
+    catalog_item: str | None = option(None, "The catalogue's column of items, if it is not the first.")
+    catalog_name: str | None = option(None, "The catalogue's column of display names.")
+
+    def display_names(self) -> dict[str, str]:
+        from bloomtally.baskets.catalog import display_names
+
+        return display_names(ReadOptions(**vars(self)))
 
 
 @dataclass(frozen=True)

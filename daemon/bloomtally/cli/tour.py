@@ -109,15 +109,15 @@ def _exact_answer(owner: Owner) -> None:
     )
     _step("3. The owner asks, the worker counts filters, and the owner decodes the exact answer")
     mined = owner.ask(
-        min_support="1%", min_confidence=0.6, non_redundant=True, max_length=3, timeout=_PATIENCE
+        min_support="4%", min_confidence=0.6, non_redundant=True, max_length=3, timeout=_PATIENCE
     )
-    print_result(mined.result, limit=6)
+    print_result(mined.result, limit=8)
     print("Planted in the shop: gin brings tonic, pasta brings parmesan, and bread with eggs brings bacon.")
 
 
 def _standing_job(owner: Owner, reader: Reader) -> None:
     _step("4. A standing job publishes to readers: rounded, and only after its audits pass")
-    owner.add_job("shop", min_support="2%", min_confidence=0.6, max_length=3, non_redundant=True, every="1s")
+    owner.add_job("shop", min_support="4%", min_confidence=0.6, max_length=3, non_redundant=True, every="1s")
     first = reader.latest("shop", timeout=_PATIENCE)
     with closing(Tail[Release](reader.channel, "results", Release)) as tail:
         sealed = next(tail.messages())

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.console import deliver, say
 from bloomtally.cli.options import Catalog, Kafka, Key, Outputs, Timeout
 from bloomtally.errors import HeldError, InputError, WorkerError
@@ -25,6 +24,7 @@ def watch(
     key: Key,
     kafka: Kafka,
     outputs: Outputs,
+    catalog: Catalog,
     once: Annotated[bool, typer.Option("--once", help="Stop at the newest release.")] = False,
     timeout: Timeout = "60s",
     max_age: Annotated[
@@ -35,17 +35,15 @@ def watch(
         str | None, typer.Option(help="Write each release's rows, with names, to this topic.")
     ] = None,
     to_config: Annotated[Path | None, typer.Option(help="The configuration of that topic's cluster.")] = None,
-    catalog: Catalog = None,
 ) -> None:
     """Show a job's newest release, then what changes with each new one."""
-    from bloomtally.baskets.catalog import display_names
     from bloomtally.client.mined import displayed
     from bloomtally.client.reader import Reader
 
     if max_age and not once:
         raise InputError("--max-age goes with --once")
     outputs.check()
-    display = display_names(ReadOptions(catalog=catalog))
+    display = catalog.display_names()
     with ExitStack() as stack:
         reader = stack.enter_context(Reader(key, config=kafka.load()))
         _check_key(reader)

@@ -48,6 +48,7 @@ class ReadKeywords(TypedDict, total=False):
     ignore_column: Names
     separator: str
     item_separator: str
+    missing: Names
     no_header: bool
     counts: bool
     blank_id: Literal["above", "skip"]
@@ -56,6 +57,8 @@ class ReadKeywords(TypedDict, total=False):
     sheet: str
     catalog: str | PathLike[str]
     level: str
+    catalog_item: str
+    catalog_name: str
 
 
 class AskKeywords(QueryKeywords, total=False):

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bloomtally.baskets.catalog import told_apart
 from bloomtally.errors import InputError
 from bloomtally.mining.result import Result
 
@@ -101,4 +102,5 @@ class Released(Mined):
 
 
 def displayed(result: Result, display: Mapping[str, str]) -> Result:
-    return replace(result, names=[display.get(name, name) for name in result.names]) if display else result
+    display = told_apart(display, result.names)
+    return replace(result, names=[display.get(name, name) for name in result.names])

@@ -43,7 +43,7 @@ class AuditRunner:
                 f"audits.disabled names {min(unknown)}, which `bloomtally plugins` does not list"
             )
         self.names = [name for name in plugins if name not in disabled]
-        self._timeout = timeout
+        self._timeout, self._closed = timeout, False
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
     def __enter__(self) -> "AuditRunner":
@@ -72,6 +72,8 @@ class AuditRunner:
             judgement.verdicts[name] = _undecided(reason, "mend the plugin, or list it under audits.disabled")
 
         name = names[0]
+        if self._closed:
+            return fail(name, "crash", "was stopped")
         try:
             connection = self._connection()
             connection.send((case, names, self._timeout))
@@ -80,36 +82,40 @@ class AuditRunner:
                 answered = connection.poll(self._timeout)
                 judgement.seconds[name] = time.monotonic() - started
                 if not answered:
-                    self.close()
+                    self._end_child()
                     return fail(name, "timeout", f"did not finish within {self._timeout:g} s")
                 try:
                     judgement.verdicts[name] = _parsed(connection.recv())
                 except ValueError as error:
                     fail(name, "error", str(error))
         except (EOFError, OSError):
-            self.close()
+            self._end_child()
             fail(name, "crash", "ended its process")
         return None
 
     def _connection(self) -> Connection:
         if self._child and self._child[0].poll() is not None:
-            self.close()
-        if self._child is None:
+            self._end_child()
+        if (running := self._child) is None:
             ours, theirs = Pipe()
             with theirs:
                 command = [sys.executable, "-P", "-m", "bloomtally.release.auditor", str(theirs.fileno())]
                 child = subprocess.Popen(
                     command, stdin=subprocess.DEVNULL, stdout=2, pass_fds=[theirs.fileno()], process_group=0
                 )
-            self._child = child, ours
-        return self._child[1]
+            running = self._child = child, ours
+        return running[1]
 
     def close(self) -> None:
-        if self._child:
-            (child, connection), self._child = self._child, None
-            child.kill()
-            child.wait()
-            connection.close()
+        """Another thread may call this, to end an audit that is under way."""
+        self._closed = True
+        self._end_child()
+
+    def _end_child(self) -> None:
+        if running := self._child:
+            self._child = None  # The connection closes once no thread holds it.
+            running[0].kill()
+            running[0].wait()
 
 
 def _parsed(reply: bytes | str) -> Verdict:

@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,8 @@ class Worker:
     def _watch_state(self) -> None:
         context, metrics = self.context, self.context.metrics
         self.registry.register(StateCollector(self.partitions, self.jobs.reports, context.clock))
+        for audit, kind in product(self._audits.names, ("crash", "error", "timeout")):
+            metrics.audit_failures.labels(audit, kind)
         metrics.ready.set_function(lambda: not self.readiness()[0])
         metrics.leader.set_function(lambda: context.leading)
         metrics.items.set_function(lambda: len(context.control.ids))
@@ -180,7 +183,7 @@ class Worker:
         }
         return [problem for problem in problems if problem], shown
 
-    def stop(self) -> None:
+    def stop(self, patience: float = 3.0) -> None:
         context, channel = self.context, self.context.channel
         # One of several keeps its partitions over a restart. A lone worker leaves, so any successor starts at once.
         alone = context.assigned is not None and len(context.assigned) >= channel.log.partitions(
@@ -188,7 +191,7 @@ class Worker:
         )
         self.loops.stopping.set()
         self._audits.close()
-        if self.loops.stop():
+        if self.loops.stop(patience):
             with suppress(BrokerError, OSError):
                 for feed in self.ingest.feeds.values():
                     feed.checkpoint()

@@ -69,6 +69,8 @@ class Publisher:
         )
 
         judgement = self._audits.judge(case)
+        if not context.leading:
+            raise Abandoned
         for audit, spent in judgement.seconds.items():
             context.metrics.audit_seconds.labels(audit).observe(spent)
         for audit, kind in judgement.failed.items():

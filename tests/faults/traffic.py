@@ -1,0 +1,89 @@
+"""Baskets and questions that keep flowing while a test breaks things."""
+
+import json
+import threading
+from collections import defaultdict
+
+from bloomtally.client.owner import Owner
+from bloomtally.client.producer import Producer
+from bloomtally.client.reader import Reader
+from bloomtally.errors import BrokerError, WorkerError
+from tests.support import plain
+from tests.support.waiting import eventually
+
+PIECE, SUPPORT = 130, "0.03"
+
+
+class Traffic:
+    """Each piece holds the same shares of items plus one of its own, so that any answer can be checked."""
+
+    def __init__(self, site):
+        self.site, self.pieces, self.answers = site, 0, 0
+        self._piece = plain.random_baskets(1, PIECE, items=8)
+        self._stop, self._failures = threading.Event(), []
+        self._producer = Producer(site.key, config=site.config, linger=5)
+        self._owner = Owner(site.key, config=site.config)
+        self._owner.add_job("j", min_support=SUPPORT, every="0s")
+        self._threads = [
+            threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)
+        ]
+
+    def _repeat(self, step):
+        while not self._stop.wait(0.1):
+            try:
+                step()
+            except (BrokerError, WorkerError):
+                continue
+            except BaseException as error:
+                self._failures.append(error)
+                return
+
+    def _baskets(self, piece):
+        return [[*self._piece[0], f"piece {piece}"], *self._piece[1:]]
+
+    def _send(self):
+        self._producer.flush()
+        self._producer.send_many(self._baskets(self.pieces))
+        self.pieces += 1
+        self._producer.flush()
+
+    def _ask(self):
+        before = self.pieces - 1  # At least these were acknowledged.
+        counts = self._owner.ask(min_count=1, max_length=2, rules=False, timeout=10).counts
+        pieces = sum(name.startswith("piece") for itemset in counts if len(itemset) == 1 for name in itemset)
+        assert pieces >= before and counts == plain.frequent(self._sent(pieces), 1, 2)
+        self.answers += 1
+
+    def _sent(self, pieces):
+        return [basket for piece in range(pieces) for basket in self._baskets(piece)]
+
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, error, *_):
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+        self._producer.close()
+        if self._failures:
+            raise self._failures[0]
+        if not error:
+            self._check_the_end()
+        self._owner.close()
+
+    def _check_the_end(self):
+        sent = self._sent(self.pieces)
+        assert self._owner.ask(min_count=1, rules=False, timeout=120).counts == plain.frequent(sent, 1)
+        with Reader(self.site.key, config=self.site.config) as reader:
+            eventually(lambda: reader.latest("j").baskets == len(sent))
+            releases = list(reader.watch("j", after=0, timeout=0))
+        for release in releases[:: len(releases) // 20 + 1] + releases[-1:]:
+            assert release.counts == plain.released(sent[: release.baskets], SUPPORT)
+        contents = defaultdict(set)
+        for record in self.site.records("results"):
+            contents[json.loads(record.value)["number"]].add(record.value)
+        assert sorted(contents) == list(range(1, len(contents) + 1))
+        assert all(len(values) == 1 for values in contents.values())
+        print(f"\n{len(sent):,} baskets, {self.answers} answers and {len(contents)} releases, all exact")
