@@ -1,6 +1,7 @@
 """The library against exhaustive search, on seeded small data sets."""
 
 import math
+import re
 import sys
 from collections import Counter
 from functools import cache
@@ -14,6 +15,7 @@ from bloomtally_audits.inverse import Budget, Group, Projection, Published
 from bloomtally_audits.inverse.intervals import Intervals
 from bloomtally_audits.inverse.lattice import outside, subsets_of
 from tests.audits.brute import every_data_set, every_group, group_size, random_rows, subsets, supports
+from tests.support.shared import ROOT
 
 SHAPES = [
     [(0, 1), (1, 2), (0, 2)],
@@ -152,3 +154,9 @@ def test_impossible_counts_are_refused():
         inverse.projections_of(itemsets)
     with pytest.raises(InputError, match="no data set"):
         inverse.bounds(Published(itemsets), Group((0,)))
+
+
+def test_the_manual_s_example_runs():
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "audits.md").read_text(), re.DOTALL)
+    assert "assert" in code
+    exec(code, {})
