@@ -7,6 +7,7 @@ import secrets
 import shutil
 import subprocess
 from datetime import datetime
+from itertools import pairwise
 
 import pytest
 
@@ -278,7 +279,7 @@ def test_groups_and_periods_equal_plaintext_mining_of_their_rows(site):
     firsts = [*sorted(months), datetime(2016, 1, 1)]
     selections = [
         (["--since", f"{first:%Y-%m}", "--until", f"{after:%Y-%m-%d}"], months[first])
-        for first, after in zip(firsts, firsts[1:], strict=False)
+        for first, after in pairwise(firsts)
     ]
     assert len(selections) == 24 and len(countries) > 5
     check(

@@ -116,7 +116,8 @@ def test_workers_come_and_go(site):
         workers[name].process.send_signal(signal.SIGCONT)
 
     def remove(leading):
-        assert workers.pop(name := victim(leading)).stop() == 0
+        name = victim(leading)
+        assert workers.pop(name).stop() == 0
         site.expire(name)
 
     with Traffic(site) as traffic:

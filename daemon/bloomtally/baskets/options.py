@@ -54,6 +54,9 @@ class ReadOptions:
     catalog_name: str | None = option(None, "The catalogue's column of display names.")
 
     def __post_init__(self) -> None:
+        for name in ("basket", "ignore_column", "missing"):  # From Python, one is often a bare name.
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given or ()))
         if self.layout not in (None, "lines", "wide", "onehot"):
             raise InputError(f"--layout is lines, wide or onehot, not {self.layout!r}")
         for name, needed in _NEEDS.items():

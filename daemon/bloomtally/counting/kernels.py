@@ -7,9 +7,23 @@ import numpy as np
 
 from bloomtally.arrays import Counts, Indices, Items, Mask, Words
 from bloomtally.kernel import kernel, popcount
+from bloomtally.lanes import prefetch
 
 _BLOCK_WORDS = 64
 """Sets are counted over this many words of the pivot's rows at a time, so that the bitmaps stay in cache."""
+SPARE = 32
+"""Slots for the items that are not wanted. That saves a branch, and with only one each write would wait for the last."""
+
+
+@kernel
+def _visit(row_starts: Items, row_items: Items, item_rows: Items, entry: int) -> np.uint64:
+    """The row at this entry. Rows lie far apart, so those some way ahead are fetched meanwhile."""
+    last = len(item_rows) - 1
+    prefetch(row_starts, item_rows[np.uint64(min(entry + 16, last))])
+    ahead = row_starts[np.uint32(item_rows[np.uint64(min(entry + 8, last))])]
+    prefetch(row_items, ahead)
+    prefetch(row_items, ahead + 16)
+    return np.uint64(np.uint32(item_rows[np.uint64(entry)]))
 
 
 @kernel
@@ -32,24 +46,31 @@ def count_pairs(
     sign: int,
     pivots: Items,
     slots: Items,
+    all_partners: bool,
     counts: Counts,
 ) -> None:
-    """counts[p, slots[item]] gains the rows that hold both pivots[p] and the item."""
+    """counts[p, slots[item]] gains the rows that hold both pivots[p] and the item: any item, or only a smaller one."""
     for index in range(len(pivots)):
         pivot = pivots[index]
         if pivot >= len(item_starts) - 1:
             continue
-        partners = counts[index]
-        for entry in range(np.uint32(item_starts[pivot]), np.uint32(item_starts[pivot + 1])):
-            row = np.uint64(np.uint32(item_rows[entry]))
-            if chosen[row]:
+        for entry in range(item_starts[pivot], item_starts[pivot + 1]):
+            row = _visit(row_starts, row_items, item_rows, entry)
+            if not chosen[row]:
+                continue
+            other = np.uint64(np.uint32(row_starts[row]))
+            if all_partners:
                 for other in range(np.uint32(row_starts[row]), np.uint32(row_starts[row + np.uint64(1)])):
-                    partners[np.uint32(slots[np.uint32(row_items[other])])] += sign
+                    counts[index, np.uint32(slots[np.uint32(row_items[other])])] += sign
+            else:
+                while row_items[other] != pivot:  # A row's items ascend, and the pivot is one of them.
+                    counts[index, np.uint32(slots[np.uint32(row_items[other])])] += sign
+                    other += np.uint64(1)
 
 
 @kernel
 def assign_slots(sets: Items, slots: Items, local: Items, members: Items, groups: Indices) -> int:
-    """Split sets into groups of one pivot, their first item, and number each group's other items from 1.
+    """Split sets into groups of one pivot, their first item, and number each group's other items.
 
     groups[g] is (first set, first member); the group's items are members[first member:], in slot order.
     Returns the number of groups. `slots` comes and is left zeroed.
@@ -67,7 +88,7 @@ def assign_slots(sets: Items, slots: Items, local: Items, members: Items, groups
                 members[used] = item
                 used += 1
                 slots[item] = used - groups[count - 1, 1]
-            local[row, column - 1] = slots[item]
+            local[row, column - 1] = slots[item] + SPARE - 1
     return count - 1
 
 
@@ -116,12 +137,12 @@ def count_sets(
         first, stop = groups[group, 0], groups[group + 1, 0]
         others = members[groups[group, 1] : groups[group + 1, 1]]
         for slot in range(len(others)):
-            slots[others[slot]] = slot + 1
+            slots[others[slot]] = slot + SPARE
         entry, end = item_starts[pivot], item_starts[pivot + 1]
         while entry < end:
             drawn = 0
             while entry < end and drawn < 64 * _BLOCK_WORDS:
-                row = np.uint64(np.uint32(item_rows[np.uint32(entry)]))
+                row = _visit(row_starts, row_items, item_rows, entry)
                 entry += 1
                 if chosen[row]:
                     word, bit = np.uint64(drawn >> 6), np.uint64(1) << np.uint64(drawn & 63)
@@ -131,14 +152,22 @@ def count_sets(
             words = (drawn + 63) >> 6
             if words:
                 _count_block(local[first:stop], bitmaps, words, prefixes, sign, counts[first:stop])
-            for slot in range(len(others) + 1):
+            for slot in range(SPARE, SPARE + len(others)):
                 for used in range(words):
                     bitmaps[slot, used] = 0
         for slot in range(len(others)):
-            slots[others[slot]] = 0
+            slots[others[slot]] = others[slot] % SPARE
 
 
-def scratch(members: int, size: int) -> tuple[Words, Words]:
-    """The bitmaps and prefixes that count_sets needs. Slot 0 takes the items that no set has."""
+def spare_slots(items: int) -> Items:
+    return np.arange(items, dtype=np.int32) % SPARE
+
+
+def scratch(items: int, members: int, size: int) -> tuple[Items, Words, Words]:
+    """The slots, bitmaps and prefixes that count_sets needs."""
     width = _BLOCK_WORDS + 8  # Not a power of two, or all the bitmaps would share a few cache sets.
-    return np.zeros((members + 1, width), np.uint64), np.full((size, width), ~np.uint64(0))
+    return (
+        spare_slots(items),
+        np.zeros((SPARE + members, width), np.uint64),
+        np.full((size, width), ~np.uint64(0)),
+    )

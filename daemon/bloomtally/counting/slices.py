@@ -12,8 +12,8 @@ import numpy as np
 from bloomtally.arrays import Bytes, Indices, Records, Words, starts_of
 from bloomtally.filters import MIN_LOG_BITS, Filters, run_words
 from bloomtally.kernel import kernel
+from bloomtally.lanes import LANES
 
-LANES = 8
 TILE_ROWS = 64 * LANES
 SLACK = 8 * LANES  # Columns are always loaded at full width, so the last one needs bytes behind it.
 
@@ -95,7 +95,9 @@ class Slices:
     def of(cls, filters: Filters) -> "Slices":
         if (np.diff(filters.runs["log_bits"]) < 0).any():
             filters = filters.take(np.argsort(filters.runs["log_bits"], kind="stable"))
-        slices = cls(filters.runs, np.zeros(_tiles(filters.runs)[1], np.uint8))
+        size = _tiles(filters.runs)[1]
+        bits = np.zeros(size + SLACK, np.uint8)
+        slices = cls(filters.runs, bits[-bits.ctypes.data % SLACK :][:size])  # A column is one cache line.
         slices._turn(filters.words, back=False)
         return slices
 

@@ -58,20 +58,22 @@ def count_items(parts: Sequence[Rows], items: Items) -> Counts:
 
 def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) -> Pairs:
     """The pairs of these items that have a fresh item and a count, by their places in `items`."""
-    slots = np.full(_item_range(parts, items), len(items), np.int32)
-    slots[items] = np.arange(len(items))
-    places = np.flatnonzero(fresh)
-    height = max(1, min(_BAND_CELLS // (len(items) + 1), len(places) // 8))
+    slots, width = kernels.spare_slots(_item_range(parts, items)), kernels.SPARE + len(items)
+    slots[items] = np.arange(kernels.SPARE, width)
+    places, all_fresh = np.flatnonzero(fresh), bool(fresh.all())
+    height = max(1, min(_BAND_CELLS // width, len(places) // 16))
 
     def count_band(band: np.ndarray) -> Pairs:
-        counts = np.zeros((len(band), len(items) + 1), np.int64)
+        counts = np.zeros((len(band), width), np.int64)
         for part in parts:
-            kernels.count_pairs(*part.arguments(), items[band], slots, counts)
-        # A pair of two fresh items was counted from both: keep it once.
-        wanted = np.c_[(np.arange(len(items)) > band[:, None]) | ~fresh, np.zeros(len(band), np.bool_)]
-        cells = np.flatnonzero(wanted & (counts != 0))
-        rows, partners = np.divmod(cells, len(items) + 1)
-        return Pairs.of(band[rows], partners, counts.ravel()[cells])
+            kernels.count_pairs(*part.arguments(), items[band], slots, not all_fresh, counts)
+        counts[:, : kernels.SPARE] = 0
+        if not all_fresh:
+            # A pair of two fresh items was counted from both.
+            counts[:, kernels.SPARE :] *= (items < items[band, None]) | ~fresh
+        cells = np.flatnonzero(counts != 0)
+        rows, partners = np.divmod(cells, width)
+        return Pairs.of(band[rows], partners - kernels.SPARE, counts.ravel()[cells])
 
     found: list[Pairs] = []
     with ThreadPoolExecutor(THREADS) as pool:
@@ -97,10 +99,10 @@ def count_sets(parts: Sequence[Rows], sets: Items) -> Counts:
     pivots = sets[groups[:-1, 0], 0]
 
     def count(share: Sequence[Rows]) -> Counts:
-        counts, slots = np.zeros(len(sets), np.int64), np.zeros(item_range, np.int32)
-        scratch = kernels.scratch(int(np.diff(groups[:, 1]).max()), sets.shape[1])
+        counts = np.zeros(len(sets), np.int64)
+        scratch = kernels.scratch(item_range, int(np.diff(groups[:, 1]).max()), sets.shape[1])
         for part in share:
-            kernels.count_sets(*part.arguments(), pivots, groups, members, local, slots, *scratch, counts)
+            kernels.count_sets(*part.arguments(), pivots, groups, members, local, *scratch, counts)
         return counts
 
     return _summed(count, parts)

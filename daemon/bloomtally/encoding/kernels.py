@@ -5,10 +5,11 @@ import numpy as np
 from bloomtally.arrays import Bytes, Indices, Items, Positions, Words
 from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS
 from bloomtally.kernel import kernel, popcount
+from bloomtally.lanes import LANES, either, load, ones, store, zeros
 
 # An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
 PATTERN_LOG_BITS = 11
-PATTERN_WORDS = 1 << (PATTERN_LOG_BITS - MIN_LOG_BITS)
+PATTERN_WORDS = 4 * LANES
 
 _ONE = np.uint64(1)
 
@@ -24,6 +25,25 @@ def _set_bits(positions: Positions, item: int, bits: int, words: Words) -> None:
 def draw_patterns(positions: Positions, patterns: Words) -> None:
     for item in range(len(positions)):
         _set_bits(positions, item, 1 << PATTERN_LOG_BITS, patterns[item])
+
+
+@kernel
+def _fold(words: Words, at: int, half: int, keep: bool) -> int:
+    """The ones of a filter folded in two. With `keep`, the fold replaces its first half."""
+    total = 0
+    for low in range(at, at + half if half >= LANES else at, LANES):
+        folded = either(load(words, low), load(words, low + half))
+        if keep:
+            store(words, low, folded)
+        else:
+            total += ones(folded)
+    for low in range(at, at + half if half < LANES else at):
+        word = words[np.uint64(low)] | words[np.uint64(low + half)]
+        if keep:
+            words[np.uint64(low)] = word
+        else:
+            total += popcount(word)
+    return total
 
 
 @kernel
@@ -43,31 +63,30 @@ def encode(
     at = 0
     for basket in range(len(log_bits)):
         first, last = starts[basket], starts[basket + 1]
-        hashes = (last - first) * positions.shape[1]
-        row = words[at:]
-        length = PATTERN_LOG_BITS
-        while length < MAX_LOG_BITS and 2 * hashes > 1 << length:
-            length += 1
-        for word in range(1 << (length - MIN_LOG_BITS)):
-            row[word] = 0
-        if length == PATTERN_LOG_BITS:
-            for entry in range(first, last):
-                item = np.uint32(items[entry])
-                for word in range(PATTERN_WORDS):
-                    row[word] |= patterns[item, word]
-        else:
+        hashes, length = (last - first) * positions.shape[1], PATTERN_LOG_BITS
+        a = b = c = d = zeros()
+        for entry in range(first, last):
+            pattern = items[np.uint64(entry)] * PATTERN_WORDS
+            a, b = either(a, load(patterns, pattern)), either(b, load(patterns, pattern + LANES))
+            c, d = (
+                either(c, load(patterns, pattern + 2 * LANES)),
+                either(d, load(patterns, pattern + 3 * LANES)),
+            )
+        for part, lanes in enumerate((a, b, c, d)):
+            store(words, at + part * LANES, lanes)
+        if 2 * hashes > 1 << length and 2 * (ones(a) + ones(b) + ones(c) + ones(d)) > 1 << length:
+            while length < MAX_LOG_BITS and 2 * hashes > 1 << length:
+                length += 1
+            row = words[at : at + (1 << (length - MIN_LOG_BITS))]
+            for word in range(len(row)):
+                row[word] = 0
             for entry in range(first, last):
                 _set_bits(positions, items[entry], 1 << length, row)
         while length > MIN_LOG_BITS:
-            half = np.uint64(1 << (length - MIN_LOG_BITS - 1))
-            if 4 * hashes > 1 << length:
-                ones = 0
-                for low in range(half):
-                    ones += popcount(row[low] | row[half + low])
-                if 4 * ones > 1 << length:
-                    break
-            for low in range(half):
-                row[low] |= row[half + low]
+            half = 1 << (length - MIN_LOG_BITS - 1)
+            if 4 * hashes > 1 << length and 4 * _fold(words, at, half, False) > 1 << length:
+                break
+            _fold(words, at, half, True)
             length -= 1
         word_starts[basket] = at
         log_bits[basket] = length

@@ -11,7 +11,7 @@ from bloomtally.mining.itemsets import Level
 
 @dataclass(frozen=True)
 class Pairs:
-    """A key is the smaller item times 2^32 plus the larger. Keys ascend, and a pair left out counts 0."""
+    """A key is the larger item times 2^32 plus the smaller. Keys ascend, and a pair left out counts 0."""
 
     keys: Indices
     counts: Counts
@@ -20,7 +20,7 @@ class Pairs:
     def of(cls, first: Items | Indices, second: Items | Indices, counts: Counts) -> "Pairs":
         """From distinct pairs, in any order."""
         return cls._sorted(
-            np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second), counts
+            np.maximum(first, second).astype(np.int64) << 32 | np.minimum(first, second), counts
         )
 
     @classmethod
@@ -56,7 +56,7 @@ class Pairs:
 
     def level(self) -> Level:
         return Level(
-            np.stack([self.keys >> 32, self.keys & 0xFFFFFFFF], axis=1).astype(np.int32), self.counts
+            np.stack([self.keys & 0xFFFFFFFF, self.keys >> 32], axis=1).astype(np.int32), self.counts
         )
 
     def named(self, items: Items) -> "Pairs":

@@ -1,0 +1,94 @@
+"""Eight 64-bit words as one value, for use inside kernels. LLVM picks the widest vectors that the processor has.
+
+numba's own vectoriser handles long loops, but not the short, scattered runs of words that filters are made of.
+"""
+
+from collections.abc import Callable
+from typing import Any, NewType
+
+import numba
+from llvmlite import ir
+from numba.extending import intrinsic, models, register_model
+
+LANES = 8
+Lanes = NewType("Lanes", object)
+_VECTOR = ir.VectorType(ir.IntType(64), LANES)
+
+
+class _LanesType(numba.types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_lanes = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
+    """Of element args[1] of the contiguous array args[0], counted flat and never checked."""
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), pointee.as_pointer())
+
+
+def _load(_context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args, _VECTOR), align=1)
+
+    return _lanes(array, numba.int64), emit
+
+
+def _store(_context: Any, array: Any, index: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, _VECTOR), align=1)
+
+    return numba.void(array, numba.int64, _lanes), emit
+
+
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, flag = _address(context, builder, signature, args, ir.IntType(8)), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # To read, to keep, of data.
+
+    return numba.void(array, numba.int64), emit
+
+
+def _zeros(_context: Any) -> Any:
+    return _lanes(), lambda context, builder, signature, args: ir.Constant(_VECTOR, None)
+
+
+def _both(_context: Any, one: Any, other: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda context, builder, signature, args: builder.and_(*args)
+
+
+def _either(_context: Any, one: Any, other: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda context, builder, signature, args: builder.or_(*args)
+
+
+def _occupied(_context: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.icmp_unsigned("!=", args[0], ir.Constant(_VECTOR, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return numba.uint64(_lanes), emit
+
+
+def _ones(_context: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for name, result in (("ctpop", _VECTOR), ("vector.reduce.add", _VECTOR.element)):
+            kind = ir.FunctionType(result, [_VECTOR])
+            args = [builder.call(builder.module.declare_intrinsic(f"llvm.{name}.v8i64", fnty=kind), args)]
+        return args[0]
+
+    return numba.int64(_lanes), emit
+
+
+load: Callable[[Any, Any], Lanes] = intrinsic(_load)
+store: Callable[[Any, Any, Lanes], None] = intrinsic(_store)
+prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
+zeros: Callable[[], Lanes] = intrinsic(_zeros)
+both: Callable[[Lanes, Lanes], Lanes] = intrinsic(_both)
+either: Callable[[Lanes, Lanes], Lanes] = intrinsic(_either)
+occupied: Callable[[Lanes], Any] = intrinsic(_occupied)  # A bit for each word that is not zero.
+ones: Callable[[Lanes], int] = intrinsic(_ones)
