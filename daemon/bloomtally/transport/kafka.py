@@ -234,9 +234,9 @@ class KafkaMembership(ConsumerRebalanceListener):  # type: ignore[misc]
         with self._log.translated(f"take part in the group {self._group}"):
             self._consumer.poll(1000 * seconds)
             # The client throws away a join that ends between two polls, so leave no pause while one is on.
-            for _ in range(10):
+            for _ in range(30):
                 if self._settling:
-                    self._consumer.poll(1000)
+                    self._consumer.poll(300)
         return self._held
 
     def commit(self, offsets: Mapping[int, tuple[int, str]]) -> None:

@@ -112,7 +112,7 @@ class Worker:
         )
 
     def _take_part(self) -> bool:
-        if (assigned := self._membership.poll(1.0)) != self.context.assigned:
+        if (assigned := self._membership.poll(0.3)) != self.context.assigned:
             self.context.assigned = assigned
             self.ingest.wake.set()
         # Only for the tools that watch a group's lag: the manifest is what a restart trusts.

@@ -1,0 +1,105 @@
+"""Inputs, timing and tables for the benchmarks."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from statistics import median
+
+from tests.support.processes import Broker
+from tests.support.shared import ROOT, SHARED
+from tests.support.site import Site
+
+SETS = ("completejourney-types", "retail", "bms-webview-2")
+PEERS = ("rusket", "fpgrowth", "eclat")
+FOLDER = ROOT / "build/bench"
+RUNS = int(os.environ.get("RUNS", 5))
+
+
+def grown(name, baskets=2_000_000, seed=0):
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    if not (path := FOLDER / f"{name}-{baskets}-{seed}.dat").exists():
+        command = [
+            sys.executable,
+            SHARED / "tools/grow.py",
+            SHARED / f"data/{name}.dat.gz",
+            baskets,
+            f"{path}.part",
+            seed,
+        ]
+        subprocess.run(list(map(str, command)), check=True)
+        Path(f"{path}.part").rename(path)
+    return path
+
+
+@dataclass
+class Timed:
+    seconds: float
+    megabytes: float
+    said: str
+
+
+def timed(*command, env=None):
+    """A whole process. Its peak comes from GNU time, since a child of this process would inherit this one's."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        started = time.perf_counter()
+        words = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *map(str, command)]
+        ran = subprocess.run(words, capture_output=True, text=True, env=os.environ | (env or {}))
+        seconds = time.perf_counter() - started
+        assert ran.returncode == 0, ran.stderr
+        return Timed(seconds, int(peak.read()) / 1024, ran.stderr)
+
+
+def seconds_of(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def run_peer(peer, path, support):
+    return timed(sys.executable, SHARED / "tools/peer.py", peer, path, support, FOLDER / "peer.jsonl")
+
+
+@cache
+def peer_trials(path, support):
+    return {peer: run_peer(peer, path, support) for peer in PEERS}
+
+
+def fastest_peer(path, support):
+    trials = peer_trials(path, support)
+    return min(trials, key=lambda peer: trials[peer].seconds)
+
+
+def peer_seconds(path, support):
+    """The fastest peer's whole process, and the fastest mining alone."""
+    trials = peer_trials(path, support)
+    runs = [run_peer(fastest_peer(path, support), path, support) for _ in range(3)]
+    alone = min(median(float(run.said) for run in runs), *(float(trial.said) for trial in trials.values()))
+    return median(run.seconds for run in runs), alone
+
+
+def heading(title, *columns):
+    print(f"\n{title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def row(*cells):
+    texts = (
+        f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}" for cell in cells if isinstance(cell, int | float)
+    )
+    print("|", " | ".join(cell if isinstance(cell, str) else next(texts) for cell in cells), "|", flush=True)
+
+
+@contextmanager
+def fresh_site(**settings):
+    """With a broker of its own, since the test broker keeps its log in memory."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Broker(Path(folder, "broker")) as broker,
+        Site(Path(folder), broker.address, **settings) as site,
+    ):
+        yield site

@@ -1,0 +1,254 @@
+"""The worker and the relay, as processes on a broker, beside bare kafka-python loops."""
+
+import json
+import os
+import signal
+import struct
+import tempfile
+import time
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from kafka import KafkaConsumer, TopicPartition
+
+from bloomtally.baskets.vocabulary import Vocabulary
+from bloomtally.channel import Outbox
+from bloomtally.encoding.encoder import Encoder
+from bloomtally.transport.log import Topic
+from tests.benchmarks.common import SETS, fresh_site, grown, heading, peer_seconds, row, seconds_of
+from tests.support.deployment import Deployment
+from tests.support.processes import BLOOMTALLY, Service
+from tests.support.site import CLIENT
+
+MESSAGES = 600_000
+STORED = "bloomtally_stored_baskets"
+
+
+def first_baskets(name, count, seed=0):
+    with grown(name, seed=seed).open() as lines:
+        return [line.split() for line in islice(lines, count)]
+
+
+def fill(site, topic, values):
+    site.log().create({topic: Topic(6, {})})
+    outbox = Outbox(site.log())
+    for number, value in enumerate(values):
+        outbox.append(topic, number % 6, None, value)
+    outbox.flush()
+
+
+def bare_rate(site, topic, each=None):
+    """Messages a second of a loop that only reads them, with the same client options that help the worker."""
+    rates = []
+    for _ in range(3):
+        options = {
+            "max_poll_records": 50_000,
+            "metrics_enabled": False,
+            "auto_offset_reset": "earliest",
+            **CLIENT,
+        }
+        consumer, left = KafkaConsumer(bootstrap_servers=site.bootstrap, **options), MESSAGES
+        consumer.assign([TopicPartition(topic, partition) for partition in range(6)])
+        started = time.perf_counter()
+        while left:
+            for records in consumer.poll(1000).values():
+                left -= len(records)
+                for record in records if each else ():
+                    each(record.value)
+        rates.append(MESSAGES / (time.perf_counter() - started))
+        consumer.close()
+    return median(rates)
+
+
+@contextmanager
+def paused(*services):
+    """So that a backlog builds up behind processes that have started and joined their group."""
+    for service in services:
+        service.process.send_signal(signal.SIGSTOP)
+    yield
+    for service in services:
+        service.process.send_signal(signal.SIGCONT)
+
+
+def until(condition):
+    started = time.perf_counter()
+    while not condition():
+        time.sleep(0.05)
+    return time.perf_counter() - started
+
+
+def with_a_job(site):
+    """A worker whose standing job has made its first release, and is due again."""
+    worker, owner = site.worker().ready(), site.owner()
+    owner.add_job("j", min_support=0.01, every="1s")
+    owner.send(first_baskets(SETS[0], 1000))
+    site.succeed("watch", "j", "--once")
+    return worker, owner
+
+
+def one_basket_frames(owner, baskets):
+    encoder, chunk = Encoder(owner.key), Vocabulary().chunk(baskets)
+    filters, at, sequence = encoder.encode(chunk, int(time.time() // 3600)), 0, 0
+    owner.announce(chunk.names)
+    data, key = filters.words.tobytes(), bytes.fromhex(owner.key.id)
+    for hour, rows, log_bits in filters.runs[["hour", "rows", "log_bits"]].tolist():
+        for _ in range(rows):
+            head = struct.pack("<3sBI8sQQQiHBx", b"BTF", 1, 1, key, 0, sequence, 0, hour, 1, log_bits)
+            yield head + data[at : (at := at + 2**log_bits // 8)]
+            sequence += 1
+
+
+def ingest():
+    heading(
+        "Durable ingest with a standing job", "frames", "bare loop, baskets/s", "worker, baskets/s", "ratio"
+    )
+    baskets = first_baskets(SETS[0], MESSAGES)
+    with fresh_site() as site:
+        fill(site, "plain", (" ".join(basket).encode() for basket in baskets))
+        bare = bare_rate(site, "plain")
+
+    def full(site, owner):
+        return owner.send(grown(SETS[0])).baskets
+
+    def single(site, owner):
+        outbox = Outbox(site.log())
+        for number, frame in enumerate(one_basket_frames(owner, baskets)):
+            outbox.append(f"{site.prefix}.transactions", number % 6, None, frame)
+        outbox.flush()
+        return MESSAGES
+
+    def rate(send):
+        with fresh_site() as site:
+            worker, owner = with_a_job(site)
+            with paused(worker):
+                sent = send(site, owner)
+            return sent / until(lambda: worker.metric(STORED) == sent + 1000)
+
+    for name, send in (("full", full), ("of one basket", single)):
+        ours = median(rate(send) for _ in range(3))
+        row(name, bare, ours, ours / bare)
+
+
+def relay():
+    heading(
+        "The relay, on retail as JSON orders", "loop that only parses, orders/s", "relay, orders/s", "ratio"
+    )
+    orders = [
+        json.dumps({"id": n, "items": basket}).encode()
+        for n, basket in enumerate(first_baskets("retail", MESSAGES))
+    ]
+    with fresh_site() as site:
+        site.log().create({"orders": Topic(6, {})})
+        service = site.enter_context(
+            Service(["relay", *site.keyed, "--from-topic", "orders"], site.folder / "relay.log")
+        ).ready()
+        site.log().append("orders", 0, None, orders[0])()
+        until(lambda: service.metric("bloomtally_relay_orders_total"))
+        with paused(service):
+            outbox = Outbox(site.log())
+            for number, order in enumerate(orders[1:], 1):
+                outbox.append("orders", number % 6, None, order)
+            outbox.flush()
+        ours = MESSAGES / until(lambda: service.metric("bloomtally_relay_orders_total") == MESSAGES)
+        bare = bare_rate(site, "orders", json.loads)
+        row(bare, ours, ours / bare)
+
+
+def refresh():
+    columns = (
+        "input",
+        "peer's mining alone, s",
+        "refresh, s",
+        "ratio",
+        "peer's process, s",
+        "audits, s",
+        "ratio",
+    )
+    heading("A standing job at 0.1%: 1,000 baskets on top of 2 million", *columns)
+    for name in SETS:
+        whole, alone = peer_seconds(grown(name), "0.001")
+        with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
+            registry, more = deployment.workers["w0"].registry, first_baskets(name, 5000, seed=1)
+
+            def spent(registry=registry):
+                samples = [sample for family in registry.collect() for sample in family.samples]
+                return np.array(
+                    [
+                        sum(s.value for s in samples if s.name == f"bloomtally_{kind}_seconds_sum")
+                        for kind in ("count", "audit")
+                    ]
+                )
+
+            deployment.owner.send(grown(name))
+            deployment.owner.add_job("j", min_support="0.001", every="0s", rules=False)
+            deployment.settled("j")
+            costs, states = [], set()
+            for first in range(0, 5000, 1000):
+                before = spent()
+                deployment.owner.send(more[first : first + 1000])
+                states.add(deployment.settled("j").state)
+                costs.append(spent() - before)
+            counting, auditing = np.median(costs, axis=0).tolist()
+            row(
+                name,
+                alone,
+                counting,
+                alone / counting,
+                whole,
+                auditing,
+                whole / auditing if states == {"released"} else "held",
+            )
+
+
+def scale():
+    heading(
+        "Ingest 4 million retail baskets and answer at 0.1%, a core each",
+        "workers",
+        "wall s",
+        "CPU s of each",
+        "MB on disk of each",
+    )
+    answers = []
+    for count in (1, 2):
+        trials = []
+        for _ in range(3):
+            with fresh_site() as site:
+                pinned = [
+                    ["taskset", "-c", str(core), *BLOOMTALLY] for core in sorted(os.sched_getaffinity(0))
+                ]
+                workers, owner = (
+                    [site.worker(f"w{n}", launcher=pinned[n]) for n in range(count)],
+                    site.owner(),
+                )
+                owner.send(first_baskets("retail", 5000))
+                site.balanced(workers)
+                owner.ask(min_support=0.01, rules=False)
+
+                def cpu(workers=workers):
+                    return np.array([worker.metric("process_cpu_seconds_total") for worker in workers])
+
+                before = cpu()
+                with paused(*workers):
+                    for seed in (0, 1):
+                        owner.send(grown("retail", seed=seed))
+                wall = seconds_of(
+                    lambda owner=owner: answers.append(owner.ask(min_support=0.001, rules=False))
+                )
+                trials.append(
+                    (
+                        wall,
+                        (cpu() - before).tolist(),
+                        [worker.metric("bloomtally_state_bytes") / 1e6 for worker in workers],
+                    )
+                )
+        wall, spent, sizes = sorted(trials)[1]
+        row(
+            count,
+            wall,
+            ", ".join(f"{seconds:.2f}" for seconds in spent),
+            ", ".join(f"{size:.0f}" for size in sizes),
+        )
+    assert all(answer.counts == answers[0].counts for answer in answers), "the answers differ"
