@@ -3,13 +3,12 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint faults soak bench paper constraints
+.PHONY: demo test lint faults soak bench paper compiled constraints
 
 demo: $(VENV)/.demo
 	$(BIN)/bloomtally demo
 
-test: $(VENV)/.test
-	$(BIN)/python -m bloomtally.warm
+test: compiled
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(TESTS)
 
 lint: $(VENV)/.test
@@ -19,17 +18,22 @@ lint: $(VENV)/.test
 	$(BIN)/lint-imports
 
 # The long forms of tests that `make test` runs briefly.
-faults: $(VENV)/.test
+faults: compiled
 	BLOOMTALLY_LONG=1 $(BIN)/pytest -s --timeout 3600 tests/faults tests/worker/test_model.py
 
-soak: $(VENV)/.bench
+soak: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.soak
 
-bench: $(VENV)/.bench
+bench: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
-paper: $(VENV)/.bench
+paper: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.paper
+
+# Once here, and not by every process that a test starts.
+compiled: $(VENV)/.test
+	$(BIN)/python -m compileall -q daemon plugins
+	$(BIN)/python -m bloomtally.warm
 
 include deploy/checks.mk
 

@@ -80,17 +80,13 @@ class Channel:
 
     def send(self, role: Role, *messages: Message) -> list[str]:
         """Write the messages, wait for the broker, and return the keys of their records."""
-        return self.send_encoded(
-            role, *((message.record_key, msgspec.json.encode(message)) for message in messages)
-        )
+        return self.send_encoded(role, *((message.record_key, msgspec.json.encode(message)) for message in messages))
 
     def send_encoded(self, role: Role, *messages: tuple[str, bytes]) -> list[str]:
         outbox, keys = Outbox(self.log), []
         for message_key, message in messages:
             if len(message) > MESSAGE_BYTES:
-                raise LimitError(
-                    f"a message would take over {MESSAGE_BYTES >> 20:,} MiB: raise --min-support"
-                )
+                raise LimitError(f"a message would take over {MESSAGE_BYTES >> 20:,} MiB: raise --min-support")
             for key, value in records(message_key, message):
                 outbox.append(self.topic(role), 0, key, value)
                 keys.append(key)
@@ -134,9 +130,7 @@ class Tail(Generic[Kind]):
             if fetched.next > self.position:
                 moved = time.monotonic()
             elif time.monotonic() - moved > _STALL_SECONDS:
-                raise BrokerError(
-                    f"{self._topic} gives no records: raise kafka.client.receive_message_max_bytes"
-                )
+                raise BrokerError(f"{self._topic} gives no records: raise kafka.client.receive_message_max_bytes")
             for record in fetched.records:
                 self.position = record.offset + 1
                 yield record

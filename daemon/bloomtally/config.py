@@ -29,13 +29,9 @@ class Secret(Section, frozen=True):
 
     def read(self) -> str:
         try:
-            return (
-                os.environ[self.env] if self.env else Path(expand(self.file or "")).read_text().rstrip("\r\n")
-            )
+            return os.environ[self.env] if self.env else Path(expand(self.file or "")).read_text().rstrip("\r\n")
         except KeyError:
-            raise InputError(
-                f"the environment variable {self.env}, which holds a secret, is not set"
-            ) from None
+            raise InputError(f"the environment variable {self.env}, which holds a secret, is not set") from None
         except OSError as error:
             raise InputError(f"cannot read the secret in {self.file}: {error.strerror}") from error
 
@@ -126,9 +122,7 @@ def _read(path: Path) -> dict[str, Any]:
         # The parser's own message quotes the line, which could hold a secret.
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
-        raise InputError(
-            f"{path} is not valid YAML{place}: {getattr(error, 'problem', 'bad text')}"
-        ) from None
+        raise InputError(f"{path} is not valid YAML{place}: {getattr(error, 'problem', 'bad text')}") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} must hold sections such as `kafka:`; config/bloomtally.yaml is an example")
     if isinstance(kafka := settings.get("kafka"), dict) and kafka.get("tls", {}) is None:

@@ -54,16 +54,19 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.int64), emit
 
 
-def _zeros(_context: Any) -> Any:
-    return _lanes(), lambda context, builder, signature, args: ir.Constant(_VECTOR, None)
+def _spread(_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(ir.Constant(_VECTOR, None), args[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+
+    return _lanes(numba.int64), emit
 
 
-def _both(_context: Any, one: Any, other: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda context, builder, signature, args: builder.and_(*args)
+def _of_two(instruction: str) -> Any:
+    def typed(_context: Any, one: Any, other: Any) -> Any:
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, args: getattr(builder, instruction)(*args)
 
-
-def _either(_context: Any, one: Any, other: Any) -> Any:
-    return _lanes(_lanes, _lanes), lambda context, builder, signature, args: builder.or_(*args)
+    return intrinsic(typed)
 
 
 def _occupied(_context: Any, value: Any) -> Any:
@@ -87,8 +90,12 @@ def _ones(_context: Any, value: Any) -> Any:
 load: Callable[[Any, Any], Lanes] = intrinsic(_load)
 store: Callable[[Any, Any, Lanes], None] = intrinsic(_store)
 prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-zeros: Callable[[], Lanes] = intrinsic(_zeros)
-both: Callable[[Lanes, Lanes], Lanes] = intrinsic(_both)
-either: Callable[[Lanes, Lanes], Lanes] = intrinsic(_either)
+spread: Callable[[Any], Lanes] = intrinsic(_spread)  # One word, eight times.
+both: Callable[[Lanes, Lanes], Lanes] = _of_two("and_")
+either: Callable[[Lanes, Lanes], Lanes] = _of_two("or_")
+differing: Callable[[Lanes, Lanes], Lanes] = _of_two("xor")
+added: Callable[[Lanes, Lanes], Lanes] = _of_two("add")
+shifted_up: Callable[[Lanes, Lanes], Lanes] = _of_two("shl")
+shifted_down: Callable[[Lanes, Lanes], Lanes] = _of_two("lshr")
 occupied: Callable[[Lanes], Any] = intrinsic(_occupied)  # A bit for each word that is not zero.
 ones: Callable[[Lanes], int] = intrinsic(_ones)

@@ -14,9 +14,7 @@ from bloomtally_audits.inverse.published import counts_in
 from bloomtally_audits.sentences import group_finding
 from bloomtally_audits.witness.baskets import count, size_of
 
-REMEDY = (
-    "no setting helps, as the counts are at fault: start the worker with an empty --state-dir to count again"
-)
+REMEDY = "no setting helps, as the counts are at fault: start the worker with an empty --state-dir to count again"
 
 
 @hookimpl
@@ -38,9 +36,7 @@ def _in_table(case: Case) -> Finding | None:
         if fault:
             return fault
     for level in case.border[: case.max_length]:
-        if fault := _first(
-            level, level.counts >= case.threshold, "{0} reaches the threshold but is left out"
-        ):
+        if fault := _first(level, level.counts >= case.threshold, "{0} reaches the threshold but is left out"):
             return fault
     return None
 

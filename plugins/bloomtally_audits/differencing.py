@@ -22,9 +22,7 @@ WINDOW_ITEMS = 6
 @hookimpl
 def bloomtally_audit(case: Case) -> Verdict:
     if fault := _fault_in_blocks(case):
-        return Verdict(
-            "undecided", (Finding(fault),), f"send more baskets: a block needs {MIN_BLOCK} or more"
-        )
+        return Verdict("undecided", (Finding(fault),), f"send more baskets: a block needs {MIN_BLOCK} or more")
     for earlier in reversed(case.earlier):
         if earlier.base != case.policy.base:
             text = (
@@ -80,6 +78,4 @@ def _report(case: Case) -> Iterator[Finding]:
 
 
 def _named(blocks: tuple[int, ...]) -> str:
-    return (
-        f"block {blocks[0]}" if len(blocks) == 1 else f"{len(blocks)} blocks from {blocks[0]} to {blocks[-1]}"
-    )
+    return f"block {blocks[0]}" if len(blocks) == 1 else f"{len(blocks)} blocks from {blocks[0]} to {blocks[-1]}"

@@ -28,9 +28,7 @@ def small_groups(named: Named, published: Published, min_group: int, budget: Bud
     itemsets = published.itemsets
     if published.base == 1 and (negative := negative_cell(itemsets)):
         group, count = negative
-        raise InputError(
-            f"no data set gives these counts: by them, {sentence(named, group, Bounds(count, count))}"
-        )
+        raise InputError(f"no data set gives these counts: by them, {sentence(named, group, Bounds(count, count))}")
     if published.base == 1 and published.threshold is None:
         cells = cells_between(itemsets, 1, min_group - 1)
         maximal = sum(int(mask.sum()) for mask in itemsets.maximal())
@@ -38,9 +36,7 @@ def small_groups(named: Named, published: Published, min_group: int, budget: Bud
         return Disclosures(found, f"every cell of the {maximal:,} maximal sets")
     sizes = range(2, len(itemsets.levels) + 2) if published.threshold else ()
     border = [np.vstack(list(outside(itemsets, size))) for size in sizes]
-    intervals = Intervals(
-        published, with_border(published, [sets for sets in border if len(sets) <= MAX_BORDER])
-    )
+    intervals = Intervals(published, with_border(published, [sets for sets in border if len(sets) <= MAX_BORDER]))
     if not intervals.possible:
         raise InputError("no data set gives these counts: check --baskets, --base and --min-count")
     intervals.probe(min_group, budget)

@@ -47,9 +47,7 @@ def exposure(starts: Indices, items: Items, seed: int = 0) -> Exposure:
         raise InputError("there are too few baskets to split in two: give a larger file")
     # Ties fall at random, or the items' own numbers would give them away.
     ranked, plain_ranked = (np.lexsort((random.random(len(c)), -c)) for c in (counts, plain_counts))
-    guess = np.arange(
-        len(ranked)
-    )  # The worker's item of rank r is taken for the plaintext's of rank guess[r].
+    guess = np.arange(len(ranked))  # The worker's item of rank r is taken for the plaintext's of rank guess[r].
 
     def naming() -> Naming:
         named = ranked[(plain_ranked[guess] == ranked) & (counts[ranked] > 0)]

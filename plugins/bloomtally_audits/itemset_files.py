@@ -62,9 +62,7 @@ def _rows(path: Path) -> Iterator[Row]:
         elif "itemsets" in next(csv.reader([first]), []):
             yield from csv.DictReader(lines)
         elif first:
-            raise ValueError(
-                "expected JSON Lines, a CSV file with an `itemsets` column, or SPMF's `#SUP:` lines"
-            )
+            raise ValueError("expected JSON Lines, a CSV file with an `itemsets` column, or SPMF's `#SUP:` lines")
 
 
 def _parquet_rows(path: Path) -> list[dict[str, Any]]:
@@ -102,9 +100,7 @@ def _literal(node: ast.expr) -> Any:
 
 
 def _count(row: Row, baskets: int) -> int:
-    count, support = (
-        None if row.get(name) in (None, "") else float(row[name]) for name in ("count", "support")
-    )
+    count, support = (None if row.get(name) in (None, "") else float(row[name]) for name in ("count", "support"))
     if count is None and support is None:
         raise ValueError("it has neither a `count` nor a `support`")
     given = [number for number in (count, support and support * baskets) if number is not None]

@@ -42,12 +42,8 @@ def bloomtally_audit(case: Case) -> Verdict:
     number, only_one = _closed_form(case), _is_unique(case)
     if len(case.release.items) <= SOLVED_ITEMS:
         with suppress(InputError):  # Without the solver, the closed form is what there is to report.
-            found, complete = (
-                Window(case.release.items.tolist()).program(published).solutions(ENUMERATED, budget)
-            )
-            number = Finding(
-                f"{'exactly' if complete else 'at least'} {len(found):,} data sets give this release"
-            )
+            found, complete = Window(case.release.items.tolist()).program(published).solutions(ENUMERATED, budget)
+            number = Finding(f"{'exactly' if complete else 'at least'} {len(found):,} data sets give this release")
             another, only_one = another or len(found) > 1, only_one or (complete and len(found) == 1)
     rare = _rare(case, forced)
     findings = (*_forced_findings(case, forced), number)
@@ -83,9 +79,7 @@ def _forced_by_supersets(published: Published) -> Iterator[tuple[tuple[int, ...]
 
 
 def _forced_findings(case: Case, forced: Forced) -> Iterator[Finding]:
-    yield Finding(
-        f"bounds force {sum(forced.values()):,} of {case.exact.baskets:,} baskets, of {len(forced):,} kinds"
-    )
+    yield Finding(f"bounds force {sum(forced.values()):,} of {case.exact.baskets:,} baskets, of {len(forced):,} kinds")
     for basket in sorted(forced, key=forced.__getitem__)[:SHOWN]:
         yield Finding(f"{forced[basket]:,} or more baskets hold {{0}} and no other released item", (basket,))
 
@@ -98,12 +92,8 @@ def _rare(case: Case, forced: Forced) -> list[Finding]:
     sample = keeping(case.sample, np.isin(case.sample.items, case.release.items))
     held = Counter(frozenset(sample.items[a:b].tolist()) for a, b in pairwise(sample.starts.tolist()))
     among = "" if size_of(sample) == case.exact.baskets else " sampled"
-    text = (
-        f"some basket must hold {{0}} and no other released item, and under {case.policy.min_group}{among} do"
-    )
-    return [
-        Finding(text, (basket,)) for basket in doubtful if held[frozenset(basket)] < case.policy.min_group
-    ]
+    text = f"some basket must hold {{0}} and no other released item, and under {case.policy.min_group}{among} do"
+    return [Finding(text, (basket,)) for basket in doubtful if held[frozenset(basket)] < case.policy.min_group]
 
 
 def _acyclic_chain(case: Case) -> join.Chain | None:
@@ -118,9 +108,7 @@ def _acyclic_chain(case: Case) -> join.Chain | None:
 def _closed_form(case: Case) -> Finding:
     chain = _acyclic_chain(case)
     if chain is None:
-        return Finding(
-            "data sets were not counted: the maximal sets are cyclic or too many for a closed form"
-        )
+        return Finding("data sets were not counted: the maximal sets are cyclic or too many for a closed form")
     return Finding(f"about 10^{join.log10_ordered(chain):,.0f} sequences of baskets have the exact counts")
 
 
@@ -134,9 +122,7 @@ def _shows_another(case: Case, budget: Budget) -> bool:
         return True  # One more basket, with no released item, leaves the release as it is.
     rounded = case.exact.items[:TRIED, None].tolist() if case.policy.base > 1 else []
     sizes = range(2, len(case.exact.levels) + 2)
-    unreleased = (
-        row for size in sizes for sets in outside(case.exact, size) for row in sets[:TRIED].tolist()
-    )
+    unreleased = (row for size in sizes for sets in outside(case.exact, size) for row in sets[:TRIED].tolist())
     target = Target.of(case)
     return any(
         can_shift(target, tuple(itemset), change, budget)

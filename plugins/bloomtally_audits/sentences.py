@@ -22,9 +22,7 @@ def group_finding(group: Group, bounds: Bounds, before: str = "", after: str = "
         what = f"{present} but no {absent}"
     else:
         what = present or (f"no {absent}" if absent else "been counted")
-    return Finding(
-        f"{before}{subject} {what}{after}", tuple((item,) for item in group.present + group.absent)
-    )
+    return Finding(f"{before}{subject} {what}{after}", tuple((item,) for item in group.present + group.absent))
 
 
 def first_of(findings: Iterable[Finding], total: int) -> tuple[Finding, ...]:

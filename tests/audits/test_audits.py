@@ -50,9 +50,7 @@ def test_a_disclosure_is_told_in_words_with_a_remedy():
     verdict = small_cells.bloomtally_audit(plain_case(PINNED, 10, base=5))
     assert (verdict.outcome, verdict.certified) == ("disclosing", False)
     assert "1 to 4 baskets have tea but no rum" in said(verdict)
-    assert all(
-        flag in verdict.remedy for flag in ("--min-support", "--base", "--max-length", "--uncertified")
-    )
+    assert all(flag in verdict.remedy for flag in ("--min-support", "--base", "--max-length", "--uncertified"))
     assert small_cells.bloomtally_audit(plain_case(PINNED, 25, base=25)).certified
 
 
@@ -146,15 +144,11 @@ def test_releases_are_checked_together_on_request():
     assert verdict.outcome == "passed"
     assert "in block 1, 1 to 4 baskets have rum but no tea" in said(verdict)
     assert "27 of 27 groups were decided" in said(verdict)
-    assert not differencing.bloomtally_audit(
-        replace(case, policy=replace(case.policy, requested=frozenset()))
-    ).findings
+    assert not differencing.bloomtally_audit(replace(case, policy=replace(case.policy, requested=frozenset()))).findings
 
 
 def test_a_hidden_set_that_can_be_derived_holds_the_release():
-    verdict = hidden_sets.bloomtally_audit(
-        plain_case([(0, 1)] * 60 + [(0,)] * 40, 10, base=1, hidden=((1, 0),))
-    )
+    verdict = hidden_sets.bloomtally_audit(plain_case([(0, 1)] * 60 + [(0,)] * 40, 10, base=1, hidden=((1, 0),)))
     assert (verdict.outcome, verdict.withhold) == ("disclosing", ((0, 1),))
     assert "put rum and tea in 60 to 60 baskets" in said(verdict) and "--hide" in verdict.remedy
 

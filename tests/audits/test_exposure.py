@@ -52,9 +52,6 @@ def test_the_command_names_at_least_what_the_design_did(tmp_path):
 
 def test_the_command_in_words(tmp_path):
     (tmp_path / "few.txt").write_text("tea,rum\n" * 30 + "tea\n" * 30)
-    assert (
-        "by rank: 2 of 2 items, 100% of occurrences (tea, rum)"
-        in succeed("exposure", tmp_path / "few.txt").out
-    )
+    assert "by rank: 2 of 2 items, 100% of occurrences (tea, rum)" in succeed("exposure", tmp_path / "few.txt").out
     (tmp_path / "one.txt").write_text("tea,rum\n")
     assert "too few baskets" in cli("exposure", tmp_path / "one.txt").err

@@ -47,9 +47,7 @@ def test_projections_agree_with_exhaustive_search(seed):
         wanted[-1] = seen_through(
             [set(r) - {last} | ({last} if h else set()) for r, h in zip(rows, holds, strict=True)], shape[-1]
         )
-    projections = [
-        Projection(frozenset(edge), dict(cells)) for edge, cells in zip(shape, wanted, strict=True)
-    ]
+    projections = [Projection(frozenset(edge), dict(cells)) for edge, cells in zip(shape, wanted, strict=True)]
     fitting = [
         data
         for data in every_data_set(items, baskets)
@@ -112,9 +110,7 @@ def test_supports_to_projections_and_back_and_the_border(seed):
     assert all(p.cells == seen_through(rows, p.items) for p in projections)
     assert dict(inverse.supports_of(projections)) == counts
 
-    border = [
-        tuple(sorted(s)) for size in range(2, 9) for sets in outside(itemsets, size) for s in sets.tolist()
-    ]
+    border = [tuple(sorted(s)) for size in range(2, 9) for sets in outside(itemsets, size) for s in sets.tolist()]
     minimal = [s for s in subsets(range(7)) if s not in counts and all(b in counts for b in subsets(s)[1:-1])]
     assert sorted(border) == sorted(s for s in minimal if len(s) > 1)
 

@@ -89,9 +89,7 @@ def test_small_cells(case):
 
 @pytest.mark.parametrize("case", shared_json("cases/uniqueness.json"), ids=lambda case: case["r"])
 def test_uniqueness(case):
-    counts = {
-        s: case["support_by_size"][len(s)] for size in (1, 2) for s in combinations(range(case["r"]), size)
-    }
+    counts = {s: case["support_by_size"][len(s)] for size in (1, 2) for s in combinations(range(case["r"]), size)}
     itemsets = Itemsets.of(case["n"], counts)
     projections = inverse.projections_of(itemsets)
     assert inverse.count_multisets(projections).value == case["count_multisets"]
@@ -145,9 +143,7 @@ def test_rounding_to_ten_leaks_and_is_held():
 def test_two_releases_one_basket_apart_leak_and_are_held():
     case = STREAM["differencing"]
     before, after = lettered(case["before"]), lettered(case["after"])
-    assert not any(cells_between(before, 1, case["k"] - 1)) and not any(
-        cells_between(after, 1, case["k"] - 1)
-    )
+    assert not any(cells_between(before, 1, case["k"] - 1)) and not any(cells_between(after, 1, case["k"] - 1))
     together = Together([(Published(before), [0]), (Published(after), [0, 1])], Window([0, 1]))
     leaks = list(together.leaks(case["k"], Budget()))
     assert {(leak.group, leak.blocks) for leak in leaks} == {(Group(s), (1,)) for s in subsets([0, 1])}

@@ -65,9 +65,7 @@ def test_disclosing_releases_are_held_for_groups_that_are_really_small(name, sup
 def test_mushroom_has_no_witness_until_the_base_is_raised():
     verdict = small_cells.bloomtally_audit(case_of(baskets_of("mushroom"), 0.3)[0])
     assert verdict.outcome == "undecided" and "none exists at a base of 10" in verdict.findings[0].text
-    assert small_cells.bloomtally_audit(
-        case_of(baskets_of("mushroom"), 0.3, base=50, budget=PATIENT)[0]
-    ).certified
+    assert small_cells.bloomtally_audit(case_of(baskets_of("mushroom"), 0.3, base=50, budget=PATIENT)[0]).certified
 
 
 def test_sets_can_be_hidden_in_a_large_release():

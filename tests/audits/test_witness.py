@@ -65,9 +65,7 @@ def test_the_checker_agrees_with_the_definition_around_every_witness_found():
 
 
 def swapping(rows, removed, added):
-    return Edit(
-        np.array([rows.index(row) + n for row, times in removed for n in range(times)]), sample_of(added)
-    )
+    return Edit(np.array([rows.index(row) + n for row, times in removed for n in range(times)]), sample_of(added))
 
 
 @pytest.mark.parametrize(("joined", "accepted"), [(5, True), (6, False)])
@@ -95,9 +93,7 @@ def test_a_set_missing_from_the_border_is_not_taken_for_rare():
     assert not Target.certificate(replace(case, border=(*case.border[:2], frequent))).accepts(NO_EDIT)
 
 
-@pytest.mark.parametrize(
-    ("removed", "accepted"), [([0, 1], True), ([0, 0], False), ([0, 54], False), ([0, -1], False)]
-)
+@pytest.mark.parametrize(("removed", "accepted"), [([0, 1], True), ([0, 0], False), ([0, 54], False), ([0, -1], False)])
 def test_only_distinct_sampled_baskets_can_be_removed(removed, accepted):
     target = Target.certificate(plain_case([(0,)] * 107, 10, step=2))
     assert target.accepts(Edit(np.array(removed), NO_EDIT.added)) == accepted

@@ -29,17 +29,11 @@ def test_no_two_items_get_one_name(files):
 def test_a_level_replaces_items_by_categories(files, seed):
     chance = random.Random(seed)
     aisles = {f"i{item}": f"aisle {chance.randrange(4)}" for item in range(15)}
-    catalog = files.write(
-        "item,aisle\n" + "".join(f"{item},{aisle}\n" for item, aisle in aisles.items()), "c.csv"
-    )
+    catalog = files.write("item,aisle\n" + "".join(f"{item},{aisle}\n" for item, aisle in aisles.items()), "c.csv")
     baskets = [[f"i{item}" for item in chance.sample(range(17), chance.randint(1, 5))] for _ in range(40)]
     expected = [{aisles.get(item, item) for item in basket} for basket in baskets]
     reading = files.reading("\n".join(map(",".join, baskets)), catalog=catalog, level="aisle")
-    assert (
-        sets_of(reading)
-        == sets_of(baskets_of(baskets, ReadOptions(catalog=catalog, level="aisle")))
-        == expected
-    )
+    assert sets_of(reading) == sets_of(baskets_of(baskets, ReadOptions(catalog=catalog, level="aisle"))) == expected
     assert "having no category in the catalogue: 'i15', 'i16'." in reading.summary()[2]
 
 

@@ -28,9 +28,7 @@ def test_without_its_options_a_real_file_gives_its_digest_or_names_them(row, tmp
     ran = cli("mine", SHARED / "files" / row["file"], "--min-support", row["min_support"], "--itemsets", out)
     if row["options"]:
         assert ran.code == 2
-        assert {word for word in row["options"] if word.startswith("--")} <= set(
-            re.findall(r"--[a-z-]+", ran.err)
-        )
+        assert {word for word in row["options"] if word.startswith("--")} <= set(re.findall(r"--[a-z-]+", ran.err))
     else:
         assert digest(read_counts(out).items()) == row["digest"]
 
@@ -75,6 +73,4 @@ def test_data_in_pieces(files):
     out = files.folder / "out.jsonl"
     pieces = files.write("p,q\np,q\n", "a.csv"), files.write("p r\np r\nq r\nq r\n", "b.txt")
     succeed("mine", *pieces, "--min-count", 1, "--itemsets", out)
-    assert read_counts(out) == {
-        frozenset(names): 6 - 2 * len(names) for names in ["p", "q", "r", "pq", "pr", "qr"]
-    }
+    assert read_counts(out) == {frozenset(names): 6 - 2 * len(names) for names in ["p", "q", "r", "pq", "pr", "qr"]}

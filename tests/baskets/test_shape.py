@@ -93,8 +93,7 @@ def test_ordinary_baskets_are_not_refused(files, naming):
         longest = chance.randint(2, min(len(names), 8))
         shortest = chance.choice([1, longest])
         baskets = [
-            chance.sample(names, chance.randint(shortest, longest))
-            for _ in range(chance.choice([2, 5, 30, 200]))
+            chance.sample(names, chance.randint(shortest, longest)) for _ in range(chance.choice([2, 5, 30, 200]))
         ]
         if any(len(basket) > 1 for basket in baskets):
             assert files.sets("\n".join(map(",".join, baskets))) == list(map(set, baskets))

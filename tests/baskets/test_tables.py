@@ -60,9 +60,7 @@ def test_every_layout_and_format_gives_the_baskets_back(files, monkeypatch, form
     baskets = [chance.sample(names, chance.randint(1, 4)) for _ in range(50)]
     hours = [chance.randrange(400_000, 500_000) for _ in baskets]
     shops = [chance.choice(["north", "south", ""]) for _ in baskets]
-    about = pl.DataFrame(
-        {"order": range(50), "shop": shops, "at": pl.from_epoch(pl.Series(hours) * 3600 + 1799)}
-    )
+    about = pl.DataFrame({"order": range(50), "shop": shops, "at": pl.from_epoch(pl.Series(hours) * 3600 + 1799)})
     listed = about.with_columns(item=pl.Series(baskets))
     lines = listed.explode("item").sample(fraction=1, shuffle=True, seed=seed)
     wide = listed.select(
@@ -109,9 +107,7 @@ def test_json_lines_of_lists(files, record, options):
     assert files.sets(content, "b.jsonl", **options) == [*SHOP, set()]
 
 
-@pytest.mark.parametrize(
-    "spell", [json.dumps, str, lambda names: "{" + ",".join(map(json.dumps, names)) + "}"]
-)
+@pytest.mark.parametrize("spell", [json.dumps, str, lambda names: "{" + ",".join(map(json.dumps, names)) + "}"])
 def test_lists_in_brackets_in_a_cell(files, spell):
     baskets = [["nuts, salted", '12" pizza', "🍵"], ["Ann's"]]
     text = io.StringIO()
@@ -160,14 +156,10 @@ def test_an_id_in_two_files_needs_a_decision(files):
 
 
 def test_a_basket_has_its_earliest_time_and_its_one_group(files):
-    content = (
-        "order,item,at,shop\n1,tea,1970-01-01 05:10,\n2,fig,1970-01-02,\n1,rum,1970-01-01 04:59,N\n1,oat,,\n"
-    )
+    content = "order,item,at,shop\n1,tea,1970-01-01 05:10,\n2,fig,1970-01-02,\n1,rum,1970-01-01 04:59,N\n1,oat,,\n"
     chunks = files.chunks(content, time="at", group="shop", **ORDERS)
     assert (hours_of(chunks), groups_of(chunks)) == ([4, 24], ["N", ""])
-    assert "basket '1' is in more than one group" in files.refusal(
-        content + "1,gin,,S\n", group="shop", **ORDERS
-    )
+    assert "basket '1' is in more than one group" in files.refusal(content + "1,gin,,S\n", group="shop", **ORDERS)
     assert "basket '3' has no time" in files.refusal(content + "3,gin,,S\n", time="at", **ORDERS)
 
 
@@ -193,9 +185,7 @@ def test_a_pivot_of_quantities(files):
     content = "invoice,tea,rum,Total\n71,2,,2\n72,0.5,-1,1\n73,0,12,12\nTotal,2.5,11,15\n"
     options = {"layout": "onehot", "ignore_column": ("invoice", "total")}
     assert "--counts" in files.refusal(content, **options)
-    assert "--ignore-column Total" in files.refusal(
-        content, layout="onehot", ignore_column="invoice", counts=True
-    )
+    assert "--ignore-column Total" in files.refusal(content, layout="onehot", ignore_column="invoice", counts=True)
     assert files.sets(content, counts=True, **options) == [{"tea"}, {"tea"}, {"rum"}]
 
 

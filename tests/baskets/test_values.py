@@ -17,9 +17,7 @@ LISTS = list(map(sorted, SHOP))
 PADDED = [[*basket, None, None][:3] for basket in LISTS]
 ENCODER = TransactionEncoder().fit(LISTS)
 NAMES, MATRIX = ENCODER.columns_, ENCODER.transform(LISTS)
-LINES = pd.DataFrame(
-    [(n, item) for n, basket in enumerate(LISTS) for item in basket], columns=["order", "item"]
-)
+LINES = pd.DataFrame([(n, item) for n, basket in enumerate(LISTS) for item in basket], columns=["order", "item"])
 FLAGS = pd.DataFrame(MATRIX, columns=NAMES)
 
 
@@ -72,9 +70,7 @@ def test_a_column_s_name_is_never_a_pattern():
 
 def test_a_frame_s_times_and_groups():
     at = pd.to_datetime(["1970-01-01 05:40", "1970-01-02 05:20"]).tz_localize("Asia/Kolkata")
-    frame = pd.DataFrame(
-        {"items": [[1], [2.0]], "at": at, "day": [date(1970, 1, 2)] * 2, "shop": [1.0, None]}
-    )
+    frame = pd.DataFrame({"items": [[1], [2.0]], "at": at, "day": [date(1970, 1, 2)] * 2, "shop": [1.0, None]})
     chunks = read(frame, time="at", group="shop")
     assert (sets_of(chunks), hours_of(chunks), groups_of(chunks)) == ([{"1"}, {"2"}], [0, 23], ["1", ""])
     assert hours_of(read(frame, time="day")) == [24, 24]

@@ -56,14 +56,8 @@ def judge(label, case, frequent=None):
     verdict, seconds = timed(small_cells.bloomtally_audit, case)
     others = timed(consistency.bloomtally_audit, case)[1]
     kept = f" ({len(case.release) / frequent:.0%})" if frequent else ""
-    last = (
-        f"; {len(verdict.findings)} findings, the last: {verdict.findings[-1].text}"
-        if verdict.findings
-        else ""
-    )
-    print(
-        f"{label}: {len(case.release):,} sets{kept}, {verdict.outcome}, {seconds:.2f} + {others:.2f} s{last}"
-    )
+    last = f"; {len(verdict.findings)} findings, the last: {verdict.findings[-1].text}" if verdict.findings else ""
+    print(f"{label}: {len(case.release):,} sets{kept}, {verdict.outcome}, {seconds:.2f} + {others:.2f} s{last}")
 
 
 def releases(folder):
@@ -112,9 +106,7 @@ def attacks(folder):
 def exposures(folder):
     def report(label, lengths, items):
         found, seconds = timed(exposure, np.r_[0, np.cumsum(lengths)], items.astype(np.int32))
-        shares = [
-            f"{len(n.named):,} items, {n.occurrences:.0%}" for n in (found.by_rank, found.by_cooccurrence)
-        ]
+        shares = [f"{len(n.named):,} items, {n.occurrences:.0%}" for n in (found.by_rank, found.by_cooccurrence)]
         print(f"{label}, {found.items:,} items: rank {shares[0]}; co-occurrence {shares[1]}; {seconds:.1f} s")
 
     for name in ("completejourney-types", "retail", "bms-webview-2"):

@@ -88,9 +88,7 @@ def heading(title, *columns):
 
 
 def row(*cells):
-    texts = (
-        f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}" for cell in cells if isinstance(cell, int | float)
-    )
+    texts = (f"{cell:,.0f}" if cell >= 100 else f"{cell:.3g}" for cell in cells if isinstance(cell, int | float))
     print("|", " | ".join(cell if isinstance(cell, str) else next(texts) for cell in cells), "|", flush=True)
 
 

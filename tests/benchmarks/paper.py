@@ -55,10 +55,7 @@ def measure(baskets, hashes, exact):
 
 def wrong_rules(miner, exact, confidence):
     rules = Mined(miner.mine(Query(min_support="0.01", min_confidence=confidence))).rules
-    found = {
-        (frozenset(left), frozenset(right))
-        for left, right in rules.select("antecedents", "consequents").rows()
-    }
+    found = {(frozenset(left), frozenset(right)) for left, right in rules.select("antecedents", "consequents").rows()}
     true = plain.rules(exact, confidence).keys()
     return len(true), len(found - true), len(true - found)
 
@@ -93,23 +90,17 @@ def main():
         rules = [wrong_rules(runs[1]["miner"], exact, confidence) for confidence in CONFIDENCES]
         for confidence, counts in zip(CONFIDENCES, rules, strict=True):
             row(confidence, *counts)
-        axes[11].plot(
-            CONFIDENCES, [100 * false / max(1, true + false) for true, false, _ in rules], "o-", label=name
-        )
+        axes[11].plot(CONFIDENCES, [100 * false / max(1, true + false) for true, false, _ in rules], "o-", label=name)
 
         heading(f"{name}, false matches added to an item's count", "k", "mean", "stated bound", "largest")
         excess = {}
         for hashes in (8, 12, 16):
             found = Mined(
-                LocalMiner(baskets_of(baskets), Period(), Limits(), hashes).mine(
-                    Query(min_count=1, max_length=1)
-                )
+                LocalMiner(baskets_of(baskets), Period(), Limits(), hashes).mine(Query(min_count=1, max_length=1))
             ).counts
             excess[hashes] = [found[item] - count for item, count in singles.items()]
             row(hashes, mean(excess[hashes]), bound := len(baskets) / 2**hashes, max(excess[hashes]))
-            assert (
-                min(excess[hashes]) >= 0 and mean(excess[hashes]) < 1.25 * bound
-            )  # The bound is on the expectation.
+            assert min(excess[hashes]) >= 0 and mean(excess[hashes]) < 1.25 * bound  # The bound is on the expectation.
         axes[12].semilogy(list(excess), list(map(mean, excess.values())), "o", label=name)
         axes[12].semilogy(list(excess), [len(baskets) / 2**hashes for hashes in excess], ":", color="grey")
 

@@ -74,10 +74,7 @@ def levelling(minutes=10):
             time.sleep(max(0, started + tick / 4 - time.time()))
             if tick % 240 == 0:
                 releases = worker.metric("bloomtally_releases_total", outcome="published")
-                state = (
-                    sum(entry.stat().st_size for entry in (site.folder / "w0").glob("*/*") if entry.exists())
-                    / 1e6
-                )
+                state = sum(entry.stat().st_size for entry in (site.folder / "w0").glob("*/*") if entry.exists()) / 1e6
                 row(
                     tick // 240,
                     releases,

@@ -1,5 +1,6 @@
 """The worker and the relay, as processes on a broker, beside bare kafka-python loops."""
 
+import gc
 import json
 import os
 import signal
@@ -23,7 +24,7 @@ from tests.support.deployment import Deployment
 from tests.support.processes import BLOOMTALLY, Service
 from tests.support.site import CLIENT
 
-MESSAGES = 600_000
+MESSAGES = 300_000
 STORED = "bloomtally_stored_baskets"
 
 
@@ -41,11 +42,12 @@ def fill(site, topic, values):
 
 
 def bare_rate(site, topic, each=None):
-    """Messages a second of a loop that only reads them, with the same client options that help the worker."""
+    """Messages a second of a loop that only reads them: its best, over a few sizes of poll and with no collector."""
     rates = []
-    for _ in range(3):
+    gc.disable()
+    for most in (500, 5000, 50_000):
         options = {
-            "max_poll_records": 50_000,
+            "max_poll_records": most,
             "metrics_enabled": False,
             "auto_offset_reset": "earliest",
             **CLIENT,
@@ -60,7 +62,8 @@ def bare_rate(site, topic, each=None):
                     each(record.value)
         rates.append(MESSAGES / (time.perf_counter() - started))
         consumer.close()
-    return median(rates)
+    gc.enable()
+    return max(rates)
 
 
 @contextmanager
@@ -102,9 +105,7 @@ def one_basket_frames(owner, baskets):
 
 
 def ingest():
-    heading(
-        "Durable ingest with a standing job", "frames", "bare loop, baskets/s", "worker, baskets/s", "ratio"
-    )
+    heading("Durable ingest with a standing job", "frames", "bare loop, baskets/s", "worker, baskets/s", "ratio")
     baskets = first_baskets(SETS[0], MESSAGES)
     with fresh_site() as site:
         fill(site, "plain", (" ".join(basket).encode() for basket in baskets))
@@ -133,12 +134,9 @@ def ingest():
 
 
 def relay():
-    heading(
-        "The relay, on retail as JSON orders", "loop that only parses, orders/s", "relay, orders/s", "ratio"
-    )
+    heading("The relay, on retail as JSON orders", "loop that only parses, orders/s", "relay, orders/s", "ratio")
     orders = [
-        json.dumps({"id": n, "items": basket}).encode()
-        for n, basket in enumerate(first_baskets("retail", MESSAGES))
+        json.dumps({"id": n, "items": basket}).encode() for n, basket in enumerate(first_baskets("retail", MESSAGES))
     ]
     with fresh_site() as site:
         site.log().create({"orders": Topic(6, {})})
@@ -216,9 +214,7 @@ def scale():
         trials = []
         for _ in range(3):
             with fresh_site() as site:
-                pinned = [
-                    ["taskset", "-c", str(core), *BLOOMTALLY] for core in sorted(os.sched_getaffinity(0))
-                ]
+                pinned = [["taskset", "-c", str(core), *BLOOMTALLY] for core in sorted(os.sched_getaffinity(0))]
                 workers, owner = (
                     [site.worker(f"w{n}", launcher=pinned[n]) for n in range(count)],
                     site.owner(),
@@ -234,9 +230,7 @@ def scale():
                 with paused(*workers):
                     for seed in (0, 1):
                         owner.send(grown("retail", seed=seed))
-                wall = seconds_of(
-                    lambda owner=owner: answers.append(owner.ask(min_support=0.001, rules=False))
-                )
+                wall = seconds_of(lambda owner=owner: answers.append(owner.ask(min_support=0.001, rules=False)))
                 trials.append(
                     (
                         wall,

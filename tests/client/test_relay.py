@@ -92,9 +92,7 @@ def test_times_groups_and_bad_orders(deployment, source):
     assert not deployment.records("rejects")
 
 
-def test_a_crash_after_sending_repeats_the_same_frames_though_more_orders_came(
-    deployment, source, monkeypatch
-):
+def test_a_crash_after_sending_repeats_the_same_frames_though_more_orders_came(deployment, source, monkeypatch):
     place(source, BASKETS[:100])
     with monkeypatch.context() as patch:
         patch.setattr(Stream, "flush", lambda _: 1 / 0)

@@ -85,9 +85,7 @@ def test_a_file_that_changed_after_an_interruption_needs_a_decision(deployment, 
 def test_a_file_that_fails_halfway_counts_for_nothing_and_replaces_nothing(deployment, write):
     deployment.owner.send(write("a.txt", A))
     with pytest.raises(LimitError):
-        deployment.owner.send(
-            write("a.txt", [["x"]] * 140_000 + [list(map(str, range(10_001)))]), replace=True
-        )
+        deployment.owner.send(write("a.txt", [["x"]] * 140_000 + [list(map(str, range(10_001)))]), replace=True)
     assert deployment.records("transactions")[1:] and holds(deployment, A)
 
 
@@ -110,10 +108,7 @@ def test_a_retracted_batch_leaves_answers_and_disks(tmp_path, write, workers):
         owner.batches.retract("a.txt")
         assert holds(deployment, B)
         eventually(
-            lambda: (
-                sum(file.stat().st_size for file in tmp_path.glob("w*/*/*.segment") if file.exists())
-                < 100_000
-            )
+            lambda: sum(file.stat().st_size for file in tmp_path.glob("w*/*/*.segment") if file.exists()) < 100_000
         )
         assert [(sent.name, sent.baskets, sent.retracted) for sent in owner.batches.all()] == [
             ("a.txt", 120_000, True),

@@ -57,9 +57,7 @@ def random_parts(rng, items):
         matches = Matches.of(*(a.astype(np.int32) for a in np.nonzero(table[:, :early])), height)
         rows, late = np.nonzero(table[:, early:])
         parts.append(
-            supports.Rows(
-                matches.extended(rows.astype(np.int32), (late + early).astype(np.int32)), chosen, sign
-            )
+            supports.Rows(matches.extended(rows.astype(np.int32), (late + early).astype(np.int32)), chosen, sign)
         )
         for row, times in zip(*np.unique(table[chosen], axis=0, return_counts=True), strict=True):
             baskets[frozenset(np.flatnonzero(row).tolist())] += sign * int(times)
@@ -81,9 +79,7 @@ def test_pairs_with_a_fresh_item_are_counted_once(seed):
     parts, support = random_parts(rng, 7)
     items, fresh = rng.permutation(9)[:6].astype(np.int32), rng.random(6) < rng.choice([0.3, 1])
     level = supports.count_pairs(parts, items, fresh, 100).named(items).level()
-    wanted = [
-        pair for pair in combinations(sorted(items.tolist()), 2) if set(pair) & set(items[fresh].tolist())
-    ]
+    wanted = [pair for pair in combinations(sorted(items.tolist()), 2) if set(pair) & set(items[fresh].tolist())]
     found = dict(zip(map(tuple, level.sets.tolist()), level.counts.tolist(), strict=True))
     assert found == {pair: support(pair) for pair in wanted if support(pair)}
 
@@ -134,9 +130,7 @@ for kernel in (matching._match, kernels._count_block):
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 instructions")
 def test_the_hot_loops_use_vectors_even_on_the_oldest_x86_64():
     env = os.environ | {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": ""}
-    ran = subprocess.run(
-        [sys.executable, "-c", ON_ANOTHER_PROCESSOR], env=env, capture_output=True, text=True
-    )
+    ran = subprocess.run([sys.executable, "-c", ON_ANOTHER_PROCESSOR], env=env, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     matching, counting, _ = ran.stdout.split("=====")
     assert "zmm" not in ran.stdout and "ymm" not in ran.stdout

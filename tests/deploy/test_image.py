@@ -63,17 +63,13 @@ def services(tmp_path_factory):
 
 
 def test_compose_publishes_ports_on_loopback_only(services):
-    assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {
-        "127.0.0.1"
-    }
+    assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {"127.0.0.1"}
 
 
 def test_the_manifests_name_this_version_s_image():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     workloads = of_kind(kustomized("base"), "StatefulSet") | of_kind(kustomized("relay"), "Deployment")
-    images = {
-        workload["spec"]["template"]["spec"]["containers"][0]["image"] for workload in workloads.values()
-    }
+    images = {workload["spec"]["template"]["spec"]["containers"][0]["image"] for workload in workloads.values()}
     assert images == {f"bloomtally:{version}"}
 
 
@@ -85,16 +81,12 @@ def test_the_image_runs_compose_s_commands_and_compiles_nothing_more(services, s
 
     def command(service):
         line = shlex.join(services[service]["command"]).replace("=/", f"={root}/")
-        line = line.replace("kafka:19092", site.bootstrap).replace(
-            "--listen=0.0.0.0:9464", "--listen=127.0.0.1:0"
-        )
+        line = line.replace("kafka:19092", site.bootstrap).replace("--listen=0.0.0.0:9464", "--listen=127.0.0.1:0")
         assert "0.0.0.0" not in line
         return [*shlex.split(line), f"--prefix={site.prefix}"]
 
     run(*entry_point, *command("topics"), env=env)
-    site.enter_context(
-        Service(command("worker"), site.folder / "log", entry_point, env, listen=False)
-    ).ready()
+    site.enter_context(Service(command("worker"), site.folder / "log", entry_point, env, listen=False)).ready()
     publish_release(site)
 
     assert site.counts("--min-support", "0.01") == plain.at_support(BASKETS, "0.01")

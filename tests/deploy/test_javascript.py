@@ -44,14 +44,10 @@ def produce(site, key, baskets):
 def test_it_matches_the_vectors():
     page = (ROOT / "docs/wire-format.md").read_text(encoding="utf-8")
     vectors = json.loads(re.search(r"```json\n(.*?)```", page, re.DOTALL)[1])
-    printed = run(
-        "node", "--input-type=module", "--eval", RECOMPUTE_VECTORS, json.dumps(vectors), cwd=EXAMPLE
-    )
+    printed = run("node", "--input-type=module", "--eval", RECOMPUTE_VECTORS, json.dumps(vectors), cwd=EXAMPLE)
     assert json.loads(printed) == {
         "key_id": vectors["key_id"],
-        "items": [
-            {field: item[field] for field in ("id", "positions", "label")} for item in vectors["items"]
-        ],
+        "items": [{field: item[field] for field in ("id", "positions", "label")} for item in vectors["items"]],
         "unpadded": vectors["basket"]["unpadded"],
         "partition": vectors["frame"]["partition"],
         "frame": vectors["frame"]["bytes"],

@@ -106,9 +106,7 @@ class Node:
             assert variable["valueFrom"] == {"fieldRef": {"fieldPath": "metadata.name"}}
             arguments = [word.replace(f"$({variable['name']})", "bloomtally-0") for word in arguments]
         service = self._site.enter_context(Service(arguments, root / "log", listen=False))
-        paths = [
-            container[f"{probe}Probe"]["httpGet"]["path"] for probe in ("startup", "liveness", "readiness")
-        ]
+        paths = [container[f"{probe}Probe"]["httpGet"]["path"] for probe in ("startup", "liveness", "readiness")]
         eventually(lambda: all(service.get(path)[0] == 200 for path in paths), what=service.log.read_text)
         return service
 

@@ -54,9 +54,7 @@ def prometheus(folder, targets):
 def live(tmp_path_factory, bootstrap):
     with Site(tmp_path_factory.mktemp("live"), bootstrap) as site:
         site.log().create({(orders := f"{site.prefix}-orders"): Topic(1, {})})
-        relay = site.enter_context(
-            Service(["relay", *site.keyed, "--from-topic", orders], site.folder / "relay.log")
-        )
+        relay = site.enter_context(Service(["relay", *site.keyed, "--from-topic", orders], site.folder / "relay.log"))
         site.services = {"bloomtally": site.worker().ready(), "bloomtally-relay": relay.ready()}
         site.ask = site.enter_context(prometheus(site.folder / "prometheus", site.services))
         publish_release(site)

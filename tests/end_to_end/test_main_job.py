@@ -34,18 +34,12 @@ def test_real_data_gives_the_same_answers_with_one_two_and_three_workers(site, n
     site.succeed("send", SHARED / "data" / file)
     workers[0].ready()
     for rounds in ("worker", "owner"):
-        assert (
-            digest(site.counts("--min-support", "0.01", "--rounds", rounds).items()) == DIGESTS[file, "0.01"]
-        )
+        assert digest(site.counts("--min-support", "0.01", "--rounds", rounds).items()) == DIGESTS[file, "0.01"]
 
     exact = site.counts("--min-support", "0.001")
     listed = site.write("listed.txt", [itemset for itemset in exact if len(itemset) > 2][:2000])
     subsets = site.counts("--candidates", listed)
-    assert (
-        digest(exact.items()) == DIGESTS[file, "0.001"]
-        and len(subsets) > 2000
-        and subsets.items() <= exact.items()
-    )
+    assert digest(exact.items()) == DIGESTS[file, "0.001"] and len(subsets) > 2000 and subsets.items() <= exact.items()
     # Baskets from long ago, which a window must leave out.
     (old := site.folder / "old.csv").write_text(
         "id,item,at\n" + "".join(f"{n},bygone,2001-01-01\n" for n in range(500))
@@ -123,9 +117,7 @@ def test_no_name_and_no_key_material_reaches_the_workers_side(site):
         assert records, role
         seen += [(record.key or b"") + (record.value or b"") for record in records]
     seen += [
-        path.read_bytes()
-        for path in [*site.folder.glob("w?/**/*"), *site.folder.glob("w?.log")]
-        if path.is_file()
+        path.read_bytes() for path in [*site.folder.glob("w?/**/*"), *site.folder.glob("w?.log")] if path.is_file()
     ]
     key, everything = load_key(site.key), b"\n".join(seen)
     material = [key.secret, key.label_key, *map(key.subkey, ("item", "group", "batch", "batch name"))]
@@ -296,23 +288,16 @@ def test_moving_to_a_new_key(site):
         ["--key", site.folder / "new.key", *site.kafka, "--prefix", f"{site.prefix}-2"],
     )
     site.succeed("send", path)
-    site.succeed(
-        "jobs", "add", "j", "--min-support", "2%", "--hide", "i0, i1", "--excluding", "i2", "--window", "7d"
-    )
+    site.succeed("jobs", "add", "j", "--min-support", "2%", "--hide", "i0, i1", "--excluding", "i2", "--window", "7d")
     succeed("keygen", new[1])
     succeed("topics", "create", *new[2:])
     succeed("send", path, *new)
     site.succeed("jobs", "copy", "--to-key", new[1], "--to-prefix", new[-1])
     site.worker("new", *new[-2:]).ready()
-    succeed(
-        "watch", "j", "--once", "--timeout", "2m", *new, "--itemsets", out := site.folder / "release.jsonl"
-    )
+    succeed("watch", "j", "--once", "--timeout", "2m", *new, "--itemsets", out := site.folder / "release.jsonl")
     expected = plain.released([set(basket) - {"i2"} for basket in BASKETS], "0.02")
     assert read_counts(out) == {itemset: n for itemset, n in expected.items() if not itemset >= {"i0", "i1"}}
-    assert (
-        "--min-support 2% --excluding i2 --hide i0,i1 --every 60s --window 168h"
-        in succeed("jobs", "list", *new).out
-    )
+    assert "--min-support 2% --excluding i2 --hide i0,i1 --every 60s --window 168h" in succeed("jobs", "list", *new).out
     site.succeed("jobs", "remove", "j")
     assert site.succeed("jobs", "list", "--json").out == ""
 

@@ -55,10 +55,7 @@ def test_a_failing_plugin_holds_its_release_while_counting_goes_on(tmp_path, boo
         site.succeed("jobs", "add", "hangs", *options)
         eventually(lambda: worker.metric("bloomtally_count_seconds_count"))
         site.succeed("send", site.write("second.txt", BASKETS))
-        assert (
-            site.counts("--min-count", 2) == plain.frequent(BASKETS * 2, 2)
-            and worker.get("/healthz")[0] == 200
-        )
+        assert site.counts("--min-count", 2) == plain.frequent(BASKETS * 2, 2) and worker.get("/healthz")[0] == 200
 
         reasons = {
             "hangs": "within 8 s",
@@ -76,13 +73,9 @@ def test_a_failing_plugin_holds_its_release_while_counting_goes_on(tmp_path, boo
             worker.metric("bloomtally_audit_failures_total", audit="moody", kind=kind)
             for kind in ("timeout", "crash", "error")
         ]
-        assert failures == [1, 1, 3] and {record.key for record in site.records("results")} == {
-            b"release/fine/1"
-        }
+        assert failures == [1, 1, 3] and {record.key for record in site.records("results")} == {b"release/fine/1"}
 
-        site.succeed(
-            "jobs", "add", "certain", "--min-support", 0.1
-        )  # Disabling an audit must not pass for one.
+        site.succeed("jobs", "add", "certain", "--min-support", 0.1)  # Disabling an audit must not pass for one.
         eventually(lambda: "small_cells" in job_row(site, "certain")["detail"])
 
 
@@ -107,8 +100,7 @@ def test_a_local_release_is_what_a_job_publishes(site):
     site.worker()
     succeed("keygen", reader := site.folder / "reader.key", "--reader-of", site.key)
     outputs = [
-        [f"--{kind}={site.folder / kind}-{who}.jsonl" for kind in ("itemsets", "rules")]
-        for who in ("job", "local")
+        [f"--{kind}={site.folder / kind}-{who}.jsonl" for kind in ("itemsets", "rules")] for who in ("job", "local")
     ]
     assert "proves no group" in succeed("watch", "j", "--once", "--key", reader, *site.kafka, *outputs[0]).err
     succeed("mine", path, "--min-support", "2%", "--min-confidence", 0.3, "--release", *outputs[1])
@@ -145,15 +137,14 @@ def test_a_watch_that_is_killed_writes_each_release_once(site):
             worker.start()
     site.succeed(*watch, "--once")
 
-    query = f"SELECT job, number, baskets, count(*) FILTER (kind = 'itemset'), count(*) FROM '{folder}/*.parquet' GROUP BY ALL ORDER BY number"
+    columns = "job, number, baskets, count(*) FILTER (kind = 'itemset'), count(*)"
+    query = f"SELECT {columns} FROM '{folder}/*.parquet' GROUP BY ALL ORDER BY number"
     table = duckdb.sql(query).fetchall()
     assert [row[:4] for row in table] == [
         ("j", n, 1000 * n, len(plain.released(BASKETS * n, "0.02"))) for n in range(1, 7)
     ]
     written = [record.key.decode() for record in site.records_of(topic)]
-    assert written == [
-        f"j/{number}/{row}/{rows}" for _, number, _, _, rows in table for row in range(1, rows + 1)
-    ]
+    assert written == [f"j/{number}/{row}/{rows}" for _, number, _, _, rows in table for row in range(1, rows + 1)]
     assert json.loads(site.records_of(topic)[0].value)["itemsets"] == ["i0"]
 
 

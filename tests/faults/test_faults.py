@@ -61,9 +61,7 @@ def test_a_restarted_broker_dropped_acknowledgements_and_cut_connections(tmp_pat
     rng = random.Random(2)
     with (
         Proxy(broker.port) as proxy,
-        Site(
-            tmp_path, broker.address, {"timeout": "3s", "client": CLIENT | {"proxy_url": proxy.url}}
-        ) as site,
+        Site(tmp_path, broker.address, {"timeout": "3s", "client": CLIENT | {"proxy_url": proxy.url}}) as site,
     ):
         worker = site.worker().ready()
 
@@ -83,9 +81,7 @@ def test_a_restarted_broker_dropped_acknowledgements_and_cut_connections(tmp_pat
         with Traffic(site) as traffic:
             for fault in [drop, proxy.cut, restart] * (10 if LONG else 1):
                 fault()
-                eventually(
-                    lambda answers=traffic.answers: traffic.answers > answers, what=worker.log.read_text
-                )
+                eventually(lambda answers=traffic.answers: traffic.answers > answers, what=worker.log.read_text)
         assert worker.process.poll() is None
 
 
@@ -94,9 +90,7 @@ def test_workers_come_and_go(site):
 
     def victim(leading):
         site.balanced(list(workers.values()))
-        return rng.choice(
-            [name for name, worker in workers.items() if worker.readiness()["leader"] == leading]
-        )
+        return rng.choice([name for name, worker in workers.items() if worker.readiness()["leader"] == leading])
 
     def add(_):
         name = next(name for name in ("w0", "w1", "w2") if name not in workers)
@@ -148,9 +142,7 @@ def test_a_send_killed_halfway_and_run_again(site):
         sender.kill()
     assert "Sent 500,000" in site.succeed(*command).err and "Skipped" in site.succeed(*command).err
     worker = site.worker().ready()
-    assert site.counts("--min-count", 25 * 40) == {
-        s: 25 * n for s, n in plain.frequent(baskets[:20_000], 40).items()
-    }
+    assert site.counts("--min-count", 25 * 40) == {s: 25 * n for s, n in plain.frequent(baskets[:20_000], 40).items()}
     assert 0 < worker.metric("bloomtally_repeated_baskets_total") < 500_000
 
 

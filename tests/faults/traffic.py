@@ -24,9 +24,7 @@ class Traffic:
         self._producer = Producer(site.key, config=site.config, linger=5)
         self._owner = Owner(site.key, config=site.config)
         self._owner.add_job("j", min_support=SUPPORT, every="0s")
-        self._threads = [
-            threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)
-        ]
+        self._threads = [threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)]
 
     def _repeat(self, step):
         while not self._stop.wait(0.1):

@@ -30,8 +30,7 @@ def counts(mined):
 
 def arrows(frame):
     return {
-        f"{''.join(row['antecedents'])}>{''.join(row['consequents'])}": row["confidence"]
-        for row in frame.to_dicts()
+        f"{''.join(row['antecedents'])}>{''.join(row['consequents'])}": row["confidence"] for row in frame.to_dicts()
     }
 
 
@@ -54,9 +53,7 @@ def test_support_exactly_on_the_threshold(support):
     }
 
 
-@pytest.mark.parametrize(
-    "option", [{"min_confidence": 0.8}, {"min_confidence": 0, "where": "confidence>=0.8"}]
-)
+@pytest.mark.parametrize("option", [{"min_confidence": 0.8}, {"min_confidence": 0, "where": "confidence>=0.8"}])
 def test_confidence_exactly_on_the_threshold(option):
     assert arrows(bloomtally.mine(sets("pq*4 p r"), min_support=0.1, **option).rules) == {
         "p>q": 0.8,
@@ -95,9 +92,7 @@ def test_nothing_is_frequent(file_of, tmp_path):
 
 def test_an_explosion_is_refused_and_a_cap_is_named(file_of, tmp_path):
     path = file_of([[f"i{n}" for n in range(40)]] * 2)
-    capped = succeed(
-        "mine", path, "--min-support", 1, "--max-length", 2, "--itemsets", out := tmp_path / "o.jsonl"
-    )
+    capped = succeed("mine", path, "--min-support", 1, "--max-length", 2, "--itemsets", out := tmp_path / "o.jsonl")
     assert len(read_counts(out)) == 820 and "stop at 2 items" in capped.err
     refused = cli("mine", path, "--min-support", 1)
     assert refused.code == 1 and "--max-length" in refused.err and "--min-support" in refused.err
@@ -123,9 +118,7 @@ def test_json_has_no_bare_infinity(file_of, tmp_path):
 
 def test_consequents_of_several_items():
     def mine(**options):
-        return arrows(
-            bloomtally.mine(sets("pqr*2 pr q"), min_support=0.5, min_confidence=0.6, **options).rules
-        )
+        return arrows(bloomtally.mine(sets("pqr*2 pr q"), min_support=0.5, min_confidence=0.6, **options).rules)
 
     assert len(mine()) == 12
     assert mine(consequent="r").keys() == {"p>r", "q>r", "pq>r"}

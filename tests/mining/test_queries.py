@@ -30,9 +30,7 @@ confidences = st.sampled_from(["0", "1/3", "0.5", "0.8", "1"])
 
 def rules_of(mined):
     rows = mined.rules.to_dicts()
-    found = {
-        (frozenset(row["antecedents"]), frozenset(row["consequents"])): row["confidence"] for row in rows
-    }
+    found = {(frozenset(row["antecedents"]), frozenset(row["consequents"])): row["confidence"] for row in rows}
     assert len(found) == len(rows)
     return found
 
@@ -51,14 +49,10 @@ def floats(rules):
     some,
     st.booleans(),
 )
-def test_sets_and_rules(
-    baskets, min_count, confidence, max_length, kind, containing, excluding, non_redundant
-):
+def test_sets_and_rules(baskets, min_count, confidence, max_length, kind, containing, excluding, non_redundant):
     options = {"containing": containing, "excluding": excluding, "non_redundant": non_redundant}
     options |= {} if kind == "all" else {kind: True}
-    mined = bloomtally.mine(
-        baskets, min_count=min_count, min_confidence=confidence, max_length=max_length, **options
-    )
+    mined = bloomtally.mine(baskets, min_count=min_count, min_confidence=confidence, max_length=max_length, **options)
 
     every = plain.frequent([set(basket) - excluding for basket in baskets], min_count, max_length)
     shown = {
@@ -66,8 +60,7 @@ def test_sets_and_rules(
         for itemset, count in every.items()
         if itemset >= containing
         and not any(
-            other > itemset and (kind == "maximal" or (kind == "closed" and every[other] == count))
-            for other in every
+            other > itemset and (kind == "maximal" or (kind == "closed" and every[other] == count)) for other in every
         )
     }
     rules = plain.rules(every, confidence)
@@ -77,9 +70,7 @@ def test_sets_and_rules(
         if left | right in shown
         and not (
             non_redundant
-            and any(
-                fewer < left and same == right and other >= value for (fewer, same), other in rules.items()
-            )
+            and any(fewer < left and same == right and other >= value for (fewer, same), other in rules.items())
         )
     }
     assert (mined.counts, rules_of(mined)) == (shown, floats(expected))
@@ -108,9 +99,7 @@ def test_items_on_either_side(baskets, options):
         return allowed and side.isdisjoint(options.get(f"not_in_{name}", ()))
 
     rules = plain.rules(plain.frequent(baskets, 1), "0.5")
-    expected = {
-        (a, c): value for (a, c), value in rules.items() if fits(a, "antecedent") and fits(c, "consequent")
-    }
+    expected = {(a, c): value for (a, c), value in rules.items() if fits(a, "antecedent") and fits(c, "consequent")}
     assert rules_of(bloomtally.mine(baskets, min_count=1, **options)) == floats(expected)
 
 
@@ -145,8 +134,7 @@ def test_a_constraint_prunes_the_search():
         bloomtally.mine(baskets, min_count=5, limits=Limits(itemsets=200))
     for constraint in ({"containing": "x"}, {"excluding": list("abcdefghij")}):
         assert (
-            frozenset("xy")
-            in bloomtally.mine(baskets, min_count=5, limits=Limits(itemsets=200), **constraint).counts
+            frozenset("xy") in bloomtally.mine(baskets, min_count=5, limits=Limits(itemsets=200), **constraint).counts
         )
 
 
@@ -161,9 +149,7 @@ def test_fisher(seed):
     baskets = plain.random_baskets(seed, 5 + seed % 300, items=5)
     mined, total = bloomtally.mine(baskets, min_count=1, min_confidence=0), len(baskets)
     rules = mined.rules
-    left, right = (
-        np.rint(rules[f"{side} support"].to_numpy() * total) for side in ("antecedent", "consequent")
-    )
+    left, right = (np.rint(rules[f"{side} support"].to_numpy() * total) for side in ("antecedent", "consequent"))
     expected = hypergeom.sf(rules["count"].to_numpy() - 1, total, left, right)
     assert np.allclose(rules["p_value"], expected, rtol=1e-8, atol=0)
     assert np.allclose(rules["p_adjusted"], np.minimum(expected * len(rules), 1), rtol=1e-8, atol=0)
@@ -183,11 +169,7 @@ def test_every_measure_agrees_with_mlxtend():
         for measure in theirs.columns.difference(sides):
             assert np.allclose(both[measure], both[f"{measure} ours"], rtol=0, atol=1e-9), measure
     assert (
-        len(
-            bloomtally.mine(
-                path, min_support=0.002, min_confidence=0, where=["lift > 3", "p_adjusted<0.01"]
-            ).rules
-        )
+        len(bloomtally.mine(path, min_support=0.002, min_confidence=0, where=["lift > 3", "p_adjusted<0.01"]).rules)
         == ((ours.lift > 3) & (ours.p_adjusted < 0.01)).sum()
     )
 
@@ -210,9 +192,7 @@ def test_false_matches_stay_within_the_stated_bound():
     )
     excess = [found[item] - count for item, count in true.items()]
     assert min(excess) >= 0
-    assert (
-        0.7 < np.mean(excess) / (len(baskets) / 2**hashes) < 1.3
-    )  # The bound is on the mean, and nearly tight.
+    assert 0.7 < np.mean(excess) / (len(baskets) / 2**hashes) < 1.3  # The bound is on the mean, and nearly tight.
 
 
 def test_thresholds_are_exact_fractions():

@@ -35,9 +35,7 @@ def test_baskets_that_always_go_out_together_are_never_few(seed):
     for stop in sorted(rng.sample(range(1, 301), 25)):
         fresh = Selection((Stretch((stop,), blocks.cuts[-1] if blocks.cuts else None),))
         if shard.scope(fresh).baskets >= draw_block_size():
-            blocks.apply(
-                blocks.close((stop,), shard.census(fresh, [(stop,)]), blocks.sizes, [rng.randrange(30)])
-            )
+            blocks.apply(blocks.close((stop,), shard.census(fresh, [(stop,)]), blocks.sizes, [rng.randrange(30)]))
             closed = Selection((Stretch((stop,)),))
             assert blocks.count(shard.census(closed, blocks.cuts)).tolist() == blocks.sizes.tolist()
         for since in (None, *rng.sample(range(-20, 40), 4)):
@@ -46,9 +44,7 @@ def test_baskets_that_always_go_out_together_are_never_few(seed):
             ):
                 chosen = np.broadcast_to(table.chosen(Selection(coverage.stretches)), 300)
                 assert runs["rows"][chosen].sum() == coverage.sizes.sum()
-                memberships = [
-                    (*before, now) for before, now in zip(memberships, chosen.tolist(), strict=True)
-                ]
+                memberships = [(*before, now) for before, now in zip(memberships, chosen.tolist(), strict=True)]
     atoms = Counter()
     for membership, rows in zip(memberships, runs["rows"], strict=True):
         atoms[membership] += rows * any(membership)

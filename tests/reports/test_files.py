@@ -32,10 +32,7 @@ def reloaded(path):
         if path.suffix == ".jsonl":
             return list(map(strict_json, file))
         return [
-            {
-                name: json.loads(cell) if name in SETS else float(cell) if cell else None
-                for name, cell in row.items()
-            }
+            {name: json.loads(cell) if name in SETS else float(cell) if cell else None for name, cell in row.items()}
             for row in csv.DictReader(file)
         ]
 
@@ -109,9 +106,7 @@ def test_an_empty_table_keeps_its_columns(tmp_path):
 
 
 def test_no_cell_of_a_csv_file_is_a_formula(tmp_path):
-    files.write_frame(
-        pl.DataFrame({"item": ["=1+1", "a-b"], "set": [["@x"], []], "n": [-1, 2]}), tmp_path / "out.csv"
-    )
+    files.write_frame(pl.DataFrame({"item": ["=1+1", "a-b"], "set": [["@x"], []], "n": [-1, 2]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == 'item,set,n\n\'=1+1,"[""@x""]",-1\na-b,[],2\n'
 
 

@@ -86,9 +86,7 @@ def test_searching_and_filtering(visit):
     page.fill("#search", 'PIZ, "nuts, salted"')
     page.select_option("#side", "antecedents")
     page.fill("#confidence", "25")
-    kept = [
-        r for r in RULES if {'12" pizza', "nuts, salted"} <= set(r["antecedents"]) and r["confidence"] >= 0.25
-    ]
+    kept = [r for r in RULES if {'12" pizza', "nuts, salted"} <= set(r["antecedents"]) and r["confidence"] >= 0.25]
     assert kept and shown(page) == sides(kept)
     assert page.locator("#graph circle").count() == len(kept)
     page.fill("#search", "cafe")

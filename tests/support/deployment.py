@@ -73,9 +73,7 @@ class Deployment:
         """Everything on a topic, as any consumer would get it."""
         topic = self.channel.topic(role)
         beginnings = self.log.beginnings(topic, range(self.log.partitions(topic)))
-        return [
-            r for at, start in beginnings.items() for r in self.log.fetch(topic, at, start, 1 << 60).records
-        ]
+        return [r for at, start in beginnings.items() for r in self.log.fetch(topic, at, start, 1 << 60).records]
 
     def report(self, job):
         reports = [report for worker in self.workers.values() for report in worker.jobs.reports()]

@@ -68,15 +68,13 @@ class Site(ExitStack):
         """Wait until these workers hold the partitions evenly."""
 
         def shares():
-            return [
-                [held["partition"] for held in worker.readiness().get("partitions", ())] for worker in workers
-            ]
+            return [[held["partition"] for held in worker.readiness().get("partitions", ())] for worker in workers]
 
         def even():
             held = shares()
-            return sorted(p for share in held for p in share) == list(range(6)) and min(
-                map(len, held)
-            ) == 6 // len(held)
+            return sorted(p for share in held for p in share) == list(range(6)) and min(map(len, held)) == 6 // len(
+                held
+            )
 
         eventually(even, what=shares)
 

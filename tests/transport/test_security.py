@@ -29,12 +29,8 @@ def certificate(folder, name, address="127.0.0.1", password=None):
     )
     names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))])
     pem, paths = serialization.Encoding.PEM, (folder / f"{name}.pem", folder / f"{name}.secret")
-    paths[0].write_bytes(
-        builder.add_extension(names, critical=False).sign(key, hashes.SHA256()).public_bytes(pem)
-    )
-    lock = (
-        serialization.BestAvailableEncryption(password.encode()) if password else serialization.NoEncryption()
-    )
+    paths[0].write_bytes(builder.add_extension(names, critical=False).sign(key, hashes.SHA256()).public_bytes(pem))
+    lock = serialization.BestAvailableEncryption(password.encode()) if password else serialization.NoEncryption()
     paths[1].write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, lock))
     return tuple(map(str, paths))
 

@@ -73,9 +73,7 @@ def frame_outcomes(rng, count):
     chunks = (Vocabulary().chunk(random_baskets(n, n + 1, items=90, longest=40)) for n in range(8))
     seeds = [next(frames.pack(Encoder(KEY).encode(chunk), KEY.id, 0, 0)) for chunk in chunks]
     for _ in range(count // 1000):
-        unpacked = frames.unpack(
-            [mutated(rng, rng.choice(seeds)) for _ in range(1000)], range(1000), KEY.id, 0, 2
-        )
+        unpacked = frames.unpack([mutated(rng, rng.choice(seeds)) for _ in range(1000)], range(1000), KEY.id, 0, 2)
         assert len(Slices.of(unpacked.filters).filters()) == len(unpacked.filters)
         yield from ["accepted"] * len(set(unpacked.filters.runs["offset"].tolist()))
         yield from (reason for _, reason in unpacked.rejects)
@@ -87,15 +85,11 @@ def control_outcomes(rng, count):
     messages = [
         claim,
         control.Item(key=KEY.id, positions=[1, 2, 3, 4], label="AAAA"),
-        control.Job(
-            key=KEY.id, name="j", query=query, terms=Terms(hide=((ID,),)), window=5, candidates=[[ID]]
-        ),
+        control.Job(key=KEY.id, name="j", query=query, terms=Terms(hide=((ID,),)), window=5, candidates=[[ID]]),
         control.JobRemoved(key=KEY.id, name="j"),
         control.Batch(key=KEY.id, id=ID, name="AAAA", time=1.0),
         control.Retraction(key=KEY.id, batch=ID),
-        control.Question(
-            key=KEY.id, query=query, view=control.View(cut=(1, 2), since=1, group=ID), **request
-        ),
+        control.Question(key=KEY.id, query=query, view=control.View(cut=(1, 2), since=1, group=ID), **request),
         control.Round(key=KEY.id, items=[ID], sets=[0], filters=[[1, 2]], **request),
         control.StatusRequest(accept=[control.Gap(0, 0, 5)], **request),
         Part(message=ID, index=0, of=1, text=msgspec.json.encode(claim).decode()),

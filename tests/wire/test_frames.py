@@ -26,13 +26,9 @@ def unpack(*values, partition=0, partitions=1):
     return frames.unpack(values, range(len(values)), KEY_ID, partition, partitions)
 
 
-def handmade(
-    runs=((0, 0, 1, 6),), body=bytes(8), magic=b"BTF", version=1, key=KEY_ID, sequence=0, count=None
-):
+def handmade(runs=((0, 0, 1, 6),), body=bytes(8), magic=b"BTF", version=1, key=KEY_ID, sequence=0, count=None):
     head = magic + struct.pack("<BI", version, len(runs) if count is None else count) + bytes.fromhex(key)
-    return (
-        head + struct.pack("<QQ", 0, sequence) + b"".join(struct.pack("<QiHBx", *run) for run in runs) + body
-    )
+    return head + struct.pack("<QQ", 0, sequence) + b"".join(struct.pack("<QiHBx", *run) for run in runs) + body
 
 
 def test_the_documented_vectors():
@@ -86,9 +82,7 @@ def test_filters_survive_framing(batch, shapes):
     assert max(map(len, packed)) <= FRAME_BYTES and not any(part.rejects for part in parts)
     joined = type(filters).join([part.filters for part in parts])
     assert (joined.words == words).all()
-    assert (
-        np.repeat(joined.runs["log_bits"], joined.runs["rows"]) == np.repeat(runs["log_bits"], runs["rows"])
-    ).all()
+    assert (np.repeat(joined.runs["log_bits"], joined.runs["rows"]) == np.repeat(runs["log_bits"], runs["rows"])).all()
     assert set(joined.runs[["batch", "hour", "group"]].tolist()) == {(batch, -5, 2**64 - 1)}
 
 

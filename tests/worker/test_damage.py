@@ -184,9 +184,7 @@ def test_a_full_disk_pauses_and_loses_nothing(stored, monkeypatch, step):
 def test_a_disk_that_really_fills(tmp_path):
     if (
         not shutil.which("mount")
-        or subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", tmp_path], capture_output=True
-        ).returncode
+        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", tmp_path], capture_output=True).returncode
     ):
         pytest.skip("cannot mount a small file system")
     try:

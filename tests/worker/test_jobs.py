@@ -50,18 +50,14 @@ def test_known_candidates_cost_only_the_new_baskets(deployment, monkeypatch):
     deployment.owner.send(EARLY * 5)
     newest(deployment)
 
+    def spy(module, name, seen, rows_of):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda first, *rest: seen.append(rows_of(first)) or real(first, *rest))
+
     counted, matched = [], []
     for name in ("count_sets", "count_pairs"):
-        real = getattr(shard.supports, name)
-        spy = lambda parts, *rest, real=real: (
-            counted.append(sum(p.chosen.sum() for p in parts)) or real(parts, *rest)
-        )  # noqa: E731
-        monkeypatch.setattr(shard.supports, name, spy)
-    monkeypatch.setattr(
-        matches,
-        "match",
-        lambda slices, items, real=matches.match: matched.append(slices.rows) or real(slices, items),
-    )
+        spy(shard.supports, name, counted, lambda parts: sum(part.chosen.sum() for part in parts))
+    spy(matches, "match", matched, lambda slices: slices.rows)
     deployment.owner.send(EARLY)  # The same shares, so the same candidates.
     assert newest(deployment).counts == plain.released(EARLY * 6, "0.05")
     assert set(counted) == set(matched) == {len(EARLY)}
@@ -88,9 +84,7 @@ def test_listed_candidates_whenever_they_come(deployment, when):
 def test_an_item_announced_after_its_baskets_is_counted_back(deployment, monkeypatch):
     owner = deployment.owner
     with monkeypatch.context() as patch:
-        patch.setattr(
-            owner, "announce", lambda names, _, real=owner.announce: real([n for n in names if n != "i1"])
-        )
+        patch.setattr(owner, "announce", lambda names, _, real=owner.announce: real([n for n in names if n != "i1"]))
         owner.send(EARLY)
     assert frozenset(["i1"]) not in owner.ask(min_count=1).counts
     owner.announce(["i1"])
@@ -102,12 +96,7 @@ def test_nothing_exact_rides_along(deployment):
     deployment.owner.send(LATE[:777])
     released = newest(deployment)
     (message,) = (json.loads(record.value) for record in deployment.records("results"))
-    counts = [
-        value
-        for row in message["itemsets"] + message["rules"]
-        for name, value in row.items()
-        if "count" in name
-    ]
+    counts = [value for row in message["itemsets"] + message["rules"] for name, value in row.items() if "count" in name]
     assert message["baskets"] == 770 and not any(count % 10 for count in counts)
     ids = [deployment.owner.id_of(name) for name in released.result.names]
     assert ids == sorted(ids)  # Not the order of exact counts, nor of arrival.
@@ -206,12 +195,8 @@ def test_hidden_sets_never_reach_readers(deployment):
     deployment.owner.add_job("j", min_support=0.02, min_confidence=0, every="0s", hide=[["i0", "i1"]])
     deployment.owner.send(LATE * 3)
     released = newest(deployment)
-    assert released.counts == {
-        s: n for s, n in plain.released(LATE * 3, "0.02").items() if not s >= {"i0", "i1"}
-    }
-    assert not any(
-        {"i0", "i1"} <= {*row["antecedents"], *row["consequents"]} for row in released.rules.to_dicts()
-    )
+    assert released.counts == {s: n for s, n in plain.released(LATE * 3, "0.02").items() if not s >= {"i0", "i1"}}
+    assert not any({"i0", "i1"} <= {*row["antecedents"], *row["consequents"]} for row in released.rules.to_dicts())
 
 
 def test_a_jobs_options_see_only_the_rounded_table(deployment):
@@ -231,8 +216,7 @@ def test_the_first_decision_wins_and_the_ledger_stays_small(deployment):
     ledger.catch_up()
     winner = ledger.latest["j"]
     fields = {
-        name: getattr(winner, name)
-        for name in ("job", "time", "definition", "cut", "blocks", "baskets", "release")
+        name: getattr(winner, name) for name in ("job", "time", "definition", "cut", "blocks", "baskets", "release")
     }
     deployment.channel.send("ledger", Decision(number=8, **fields), Decision(number=2, **fields))
     deployment.log.compact("bloomtally.ledger")

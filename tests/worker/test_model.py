@@ -38,9 +38,7 @@ class Walk:
         rows = [
             Row(basket, now + hours, rng.choice("NS"), f"batch {self.batches}")
             for hours in rng.sample(range(-35, 6), rng.randint(1, 3))
-            for basket in plain.random_baskets(
-                rng.random(), rng.randint(121, 200), items=4 + self.batches % 9
-            )
+            for basket in plain.random_baskets(rng.random(), rng.randint(121, 200), items=4 + self.batches % 9)
         ]
         frame = pl.DataFrame([{"items": row.items, "at": row.hour * 3600, "shop": row.group} for row in rows])
         self.owner.send(frame, item="items", time="at", group="shop", name=rows[0].batch)
@@ -101,12 +99,9 @@ class Walk:
         rng, now = self.rng, self.deployment.clock.hour
         group, since = rng.choice([None, "N", "S"]), now - rng.randrange(40)
         dates = {
-            name: datetime.fromtimestamp(hour * 3600, UTC)
-            for name, hour in (("since", since), ("until", since + 12))
+            name: datetime.fromtimestamp(hour * 3600, UTC) for name, hour in (("since", since), ("until", since + 12))
         }
-        period, hours = rng.choice(
-            [({}, ()), ({"window": "7h"}, (now - 6, now + 1)), (dates, (since, since + 12))]
-        )
+        period, hours = rng.choice([({}, ()), ({"window": "7h"}, (now - 6, now + 1)), (dates, (since, since + 12))])
         mined = self.owner.ask(
             min_support=SUPPORT, in_group=group, rounds=rng.choice(["worker", "owner"]), timeout=60, **period
         )
@@ -121,9 +116,7 @@ class Walk:
             if any(not hours or hours[0] <= hour < hours[1] for hour in fresh):
                 assert report.state == "released", report
             if report.state == "released":
-                assert self.deployment.reader.latest(name).counts == plain.released(
-                    self.chosen(*hours), SUPPORT
-                )
+                assert self.deployment.reader.latest(name).counts == plain.released(self.chosen(*hours), SUPPORT)
             else:
                 assert report.state == "waiting", report
 

@@ -20,8 +20,7 @@ def categories(options: ReadOptions) -> dict[str, str] | None:
     for item, category in _pairs(options):
         if found.setdefault(item, category) != category:
             raise InputError(
-                f"{options.catalog}: item {item!r} is in both {found[item]!r} and {category!r}: "
-                "give it one category"
+                f"{options.catalog}: item {item!r} is in both {found[item]!r} and {category!r}: give it one category"
             )
     return found
 

@@ -52,9 +52,7 @@ class Clock:
 
         def fault(spelling: int, problem: str) -> InputError:
             first = int(np.argmax(places == spelling))
-            return InputError(
-                f"row {rows[unread[first]]} has {cells[first]!r:.60} in column {self._name!r}, {problem}"
-            )
+            return InputError(f"row {rows[unread[first]]} has {cells[first]!r:.60} in column {self._name!r}, {problem}")
 
         readings = [self._readings(spelling) for spelling in spellings]
         for spelling, reading in enumerate(readings):
@@ -63,9 +61,7 @@ class Clock:
                 raise fault(spelling, self._problem(spellings[spelling], bool(reading)))
         for spelling, reading in enumerate(readings):
             if len({reading[order] for order in self._orders}) > 1:
-                formats = (
-                    _format_like(cells[int(np.argmax(places == spelling))], order) for order in self._orders
-                )
+                formats = (_format_like(cells[int(np.argmax(places == spelling))], order) for order in self._orders)
                 raise fault(
                     spelling,
                     f"which can be read in more than one way: pass --time-format {' or '.join(formats)}",
@@ -82,9 +78,7 @@ class Clock:
             return {}
         text, minutes = " ".join(spelling.lower().split()), 0
         if clock := _CLOCK.search(text):
-            hour = (
-                int(clock["hour"]) % 12 + 12 * (clock["half"] == "p") if clock["half"] else int(clock["hour"])
-            )
+            hour = int(clock["hour"]) % 12 + 12 * (clock["half"] == "p") if clock["half"] else int(clock["hour"])
             offset = 60 * int(clock["hours"] or 0) + int(clock["minutes"] or 0)
             minutes = 60 * hour + int(clock["minute"]) + (offset if clock["sign"] == "-" else -offset)
             text = text[: clock.start()]

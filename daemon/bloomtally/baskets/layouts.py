@@ -66,9 +66,7 @@ class TableReader:
                 self._orders.add(rows, keys.drop(ROW), self._tables)
             elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
                 row = batch[ROW][int(timeless.argmax())]
-                raise InputError(
-                    f"row {row} has no time in column {options.time!r}: fill it in, or drop --time"
-                )
+                raise InputError(f"row {row} has no time in column {options.time!r}: fill it in, or drop --time")
             else:
                 yield self._finished(rows)
 
@@ -78,9 +76,7 @@ class TableReader:
     def _finished(self, rows: Rows) -> Rows:
         if rows.groups is None or BLANK not in rows.groups:
             return rows
-        return replace(
-            rows, groups=np.where(rows.groups == BLANK, self._vocabulary.groups([""]), rows.groups)
-        )
+        return replace(rows, groups=np.where(rows.groups == BLANK, self._vocabulary.groups([""]), rows.groups))
 
     def _kept(self, batch: pl.DataFrame, kept: Mask | pl.Series, reason: str) -> pl.DataFrame:
         self._skipped[reason] += len(batch) - int(kept.sum())
@@ -124,12 +120,8 @@ class TableReader:
         keyed: Mask = keys.select(_ANY_KEY).to_series().to_numpy()
         lost = wanted & ~keyed
         if lost.any() and self._options.blank_id != "skip":
-            remedy = (
-                "" if self._options.blank_id else "--blank-id above if it belongs to the basket above, or "
-            )
-            raise InputError(
-                f"row {numbers[int(lost.argmax())]} has no basket id: pass {remedy}--blank-id skip"
-            )
+            remedy = "" if self._options.blank_id else "--blank-id above if it belongs to the basket above, or "
+            raise InputError(f"row {numbers[int(lost.argmax())]} has no basket id: pass {remedy}--blank-id skip")
         self._skipped["without a basket id"] += int(lost.sum())
         return keyed
 
@@ -166,7 +158,5 @@ class TableReader:
 
     def _groups(self, column: pl.Series) -> Items:
         spellings, places = distinct(column)
-        numbers = [
-            self._vocabulary.groups([spelling])[0] if spelling.strip() else BLANK for spelling in spellings
-        ]
+        numbers = [self._vocabulary.groups([spelling])[0] if spelling.strip() else BLANK for spelling in spellings]
         return np.array(numbers, np.int32)[places]

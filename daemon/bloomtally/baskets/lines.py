@@ -69,9 +69,7 @@ def _split(
                     if keys[entry] == key and bounds[entry + one] - bounds[entry] == size:
                         differences = 0
                         for offset in range(size if size > _EXACT_BYTES else 0):
-                            differences |= (
-                                pool[np.uint64(bounds[entry] + offset)] ^ text[first + np.uint64(offset)]
-                            )
+                            differences |= pool[np.uint64(bounds[entry] + offset)] ^ text[first + np.uint64(offset)]
                         if not differences:
                             break
                     found = links[entry]
@@ -120,9 +118,7 @@ def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -
         cells, starts = np.empty(most, np.int32), np.empty(len(block) + 1, np.int64)
         starts[0] = 0
         data = np.frombuffer(block, np.uint8)
-        lines, comments, spellings = _split(
-            data, roles, slots, links, keys, bounds, pool, known, cells, starts
-        )
+        lines, comments, spellings = _split(data, roles, slots, links, keys, bounds, pool, known, cells, starts)
 
         new = (pool[a:b].tobytes().decode() for a, b in pairwise(bounds[known : spellings + 1].tolist()))
         item_of = np.concatenate([item_of, vocabulary.items(map(_unquoted, new))])

@@ -52,9 +52,7 @@ def flagged_items(
 def _not_zero(columns: Sequence[pl.Series]) -> tuple[Indices, pl.Series]:
     """The cells that are not 0, false or null, after their places in the stack."""
     filled = [np.flatnonzero(column.cast(pl.Boolean).fill_null(False).to_numpy()) for column in columns]
-    cells = pl.concat(
-        column.gather(rows).cast(pl.Float64) for column, rows in zip(columns, filled, strict=True)
-    )
+    cells = pl.concat(column.gather(rows).cast(pl.Float64) for column, rows in zip(columns, filled, strict=True))
     return np.concatenate([rows + place * len(columns[0]) for place, rows in enumerate(filled)]), cells
 
 

@@ -34,9 +34,7 @@ class ReadOptions:
     group: str | None = option(None, "The column that holds each basket's group, such as its store.")
     ignore_column: tuple[str, ...] = option((), "A column that holds no items; repeatable.")
     separator: str | None = option(None, "The character between cells, or 'tab' or 'space'.")
-    item_separator: str | None = option(
-        None, "The text between items where one cell lists several, or 'none'."
-    )
+    item_separator: str | None = option(None, "The text between items where one cell lists several, or 'none'.")
     missing: tuple[str, ...] = option((), "A word that stands for no item, such as NA; repeatable.")
     no_header: bool = option(False, "The table has no header: call its columns 1, 2, 3 and so on.")
     counts: bool = option(False, "One-hot cells are quantities: any number above zero is a yes.")
@@ -65,9 +63,7 @@ class ReadOptions:
         if self.layout and self.item:
             raise InputError(f"--layout {self.layout} takes items from every column: drop it, or drop --item")
         if self.layout == "lines" and self.columns:
-            raise InputError(
-                "--layout lines has no columns to name: use --layout wide, perhaps with --no-header"
-            )
+            raise InputError("--layout lines has no columns to name: use --layout wide, perhaps with --no-header")
 
     @property
     def columns(self) -> list[str]:

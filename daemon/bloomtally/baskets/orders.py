@@ -31,9 +31,7 @@ class Orders:
         keys = keys.filter(heads).select(pl.all().str.normalize("NFC"))
         for column in keys:
             if len(rounded := column.filter(column.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
-                raise InputError(
-                    f"a spreadsheet has rounded the basket id {rounded[0]!r}: export the column as text"
-                )
+                raise InputError(f"a spreadsheet has rounded the basket id {rounded[0]!r}: export the column as text")
         self._runs.append(self._collapsed(rows, heads.to_numpy(), keys))
         self._keys.append(keys.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
 
@@ -57,9 +55,7 @@ class Orders:
             runs = self._collapsed(runs.take(places), is_first[places], keys)
         if runs.hours is not None and (timeless := runs.hours == NO_HOUR).any():
             name = _name(keys, int(timeless.argmax()))
-            raise InputError(
-                f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time"
-            )
+            raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
         return [runs]
 
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:

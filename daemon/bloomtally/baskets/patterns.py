@@ -54,9 +54,7 @@ def holds_ids(first: Sequence[str], others: Sequence[str]) -> bool:
     apart = ids.isdisjoint(items) and len(ids) > 2
     if len(first) < ENOUGH_ROWS:
         return apart and is_serial(first) and not any(map(_NUMBERED.fullmatch, items))
-    if is_serial(first) or (
-        apart and (is_serial(first, (0, 1)) or (are_figures(first) and not are_figures(others)))
-    ):
+    if is_serial(first) or (apart and (is_serial(first, (0, 1)) or (are_figures(first) and not are_figures(others)))):
         return True
     in_runs = len(list(groupby(first))) == len(ids) <= len(first) * 0.8 and 2 * len(ids & items) < len(ids)
     order_lines = in_runs and len(others) % len(first) == 0
@@ -73,9 +71,7 @@ def list_mark(cells: Iterable[str]) -> str | None:
     for mark in ",;|":
         lists = [[part.strip() for part in cell.split(mark)] for cell in distinct]
         several = [parts for parts in lists if len(parts) > 1]
-        places = {
-            (part, place == 0, place == len(parts) - 1) for parts in lists for place, part in enumerate(parts)
-        }
+        places = {(part, place == 0, place == len(parts) - 1) for parts in lists for place, part in enumerate(parts)}
         moving = {part for part, count in Counter(part for part, *_ in places).items() if count > 1}
         if 2 * sum(not moving.isdisjoint(parts) for parts in several) > max(len(several), len(lists) / 2, 2):
             return mark

@@ -126,9 +126,7 @@ class Reading:
         return sentences + self._skips()
 
     def _skips(self) -> list[str]:
-        return [
-            f"Skipped {_counted(rows, 'row')} {reason}." for reason, rows in self._skipped.items() if rows
-        ]
+        return [f"Skipped {_counted(rows, 'row')} {reason}." for reason, rows in self._skipped.items() if rows]
 
 
 def _case_twins(names: Sequence[str]) -> list[str]:

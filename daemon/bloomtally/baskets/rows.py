@@ -42,9 +42,7 @@ class Rows:
         if len(pieces) == 1:
             return pieces[0]
         starts = starts_of(np.concatenate([piece.lengths for piece in pieces]))
-        return cls(
-            starts, np.concatenate([piece.items for piece in pieces]), column("hours"), column("groups")
-        )
+        return cls(starts, np.concatenate([piece.items for piece in pieces]), column("hours"), column("groups"))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -73,9 +71,7 @@ def recut(pieces: Iterable[Rows]) -> Iterator[Rows]:
     for piece in pieces:
         first = 0
         while first < len(piece):
-            fitting = (
-                int(np.searchsorted(piece.starts, piece.starts[first] + CHUNK_ITEMS - items, "right")) - 1
-            )
+            fitting = int(np.searchsorted(piece.starts, piece.starts[first] + CHUNK_ITEMS - items, "right")) - 1
             stop = max(min(fitting, first + CHUNK_BASKETS - baskets), first if held else first + 1)
             if stop > first:
                 held.append(piece.between(first, stop))

@@ -25,9 +25,7 @@ def as_text(column: pl.Series) -> pl.Series:
             raise InputError("a column holds bytes that are not UTF-8 text: export it as text") from error
     number = pl.lit(column).fill_nan(None)
     whole = pl.when((number == number.floor()) & (number.abs() < _EXACT_FLOATS)).then(number).cast(pl.Int64)
-    return pl.select(
-        pl.coalesce(whole.cast(pl.String), number.cast(pl.String)).alias(column.name)
-    ).to_series()
+    return pl.select(pl.coalesce(whole.cast(pl.String), number.cast(pl.String)).alias(column.name)).to_series()
 
 
 def trimmed(column: pl.Series) -> pl.Series:

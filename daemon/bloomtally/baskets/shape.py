@@ -44,9 +44,7 @@ def advice(header: Sequence[str], body: Sample) -> str:
     if len(header) > 1 and is_serial(header[-2:]):
         return "pass --layout wide" + _spelt(header, "--ignore-column", stray_columns(header, columns))
     basket, item = (
-        _spelt(
-            header, option, [place for place, name in enumerate(header) if known.fullmatch(folded(name))][:1]
-        )
+        _spelt(header, option, [place for place, name in enumerate(header) if known.fullmatch(folded(name))][:1])
         or f" {option} COLUMN"
         for option, known in (("--basket", BASKET_NAME), ("--item", ITEM_NAME))
     )
@@ -85,9 +83,7 @@ def _title_doubt(sample: Sample) -> str | None:
     # A few lines above the only gap.
     if title := re.fullmatch(r"( *x{1,6}) +x{4,} *", "".join("x" if any(row) else " " for row in sample)):
         above = [cell for row in sample[: title.end(1)] for cell in row if cell]
-        if not are_figures(above) and {cell for row in sample[title.end(1) :] for cell in row}.isdisjoint(
-            above
-        ):
+        if not are_figures(above) and {cell for row in sample[title.end(1) :] for cell in row}.isdisjoint(above):
             return f"{above[0]!r:.60} looks like a title: remove it, or start its line with '# '"
     return None
 
@@ -117,14 +113,10 @@ def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> No
     cells = {cell for place in places for cell in columns[place]}
     numbered = is_serial([header[place] for place in places])
     if recurring := [header[place] for place in places if header[place] in cells and not numbered]:
-        raise InputError(
-            f"the first row holds the item {recurring[0]!r}, so it is no header: pass --no-header"
-        )
+        raise InputError(f"the first row holds the item {recurring[0]!r}, so it is no header: pass --no-header")
     if len(body) > 1 and len(places) > 1 and cells and are_flags(cells):
         raise InputError("the cells are all yes or no: pass --layout onehot")
-    strays = [
-        places[stray] for stray in stray_columns([header[p] for p in places], [columns[p] for p in places])
-    ]
+    strays = [places[stray] for stray in stray_columns([header[p] for p in places], [columns[p] for p in places])]
     if strays:
         raise InputError(
             f"column {header[strays[0]]!r} holds {listing(columns[strays[0]][:3])}, which look unlike items: "
@@ -143,9 +135,7 @@ def check_padding(rows: Sample) -> None:
 def check_unlisted(body: Sample, places: Sequence[int]) -> None:
     """Refuse cells that were to hold one item each, and hold lists."""
     if mark := list_mark(row[place] for row in body for place in places if place < len(row)):
-        raise InputError(
-            f"cells seem to list several items: pass --item-separator '{mark}', or --item-separator none"
-        )
+        raise InputError(f"cells seem to list several items: pass --item-separator '{mark}', or --item-separator none")
 
 
 def check_counts(header: Sequence[str], body: Sample, places: Sequence[int]) -> None:

@@ -69,9 +69,7 @@ class Source:
         if re.search(rb'(?m)^\{ *"[^\n]*" *:', start) or (self.suffix in _JSON and start.startswith(b"{")):
             return JsonLines(chain([first], blocks))
         if start.startswith(b'["') or (self.suffix in _JSON and start.startswith(b"[")):
-            return JsonLines(
-                re.sub(rb"(?m)^ *\[.*", rb'{"items":\g<0>}', block) for block in chain([first], blocks)
-            )
+            return JsonLines(re.sub(rb"(?m)^ *\[.*", rb'{"items":\g<0>}', block) for block in chain([first], blocks))
         return delimited(first, blocks, self.suffix, separator)
 
     def _blocks(self) -> Iterator[bytes]:

@@ -39,9 +39,7 @@ def _parsing() -> Iterator[None]:
         yield
     except pl.exceptions.PolarsError as error:
         cause = str(error).split("\n")[0]
-        raise InputError(
-            f"this could not be read as a table ({cause:.160}): is it damaged or cut short?"
-        ) from error
+        raise InputError(f"this could not be read as a table ({cause:.160}): is it damaged or cut short?") from error
 
 
 @_parsing()
@@ -136,9 +134,7 @@ def _json_frames(blocks: Iterator[bytes]) -> Iterator[pl.DataFrame]:
                 try:
                     msgspec.json.decode(line.strip() or b"{}", type=dict)
                 except msgspec.DecodeError as error:
-                    raise InputError(
-                        f"line {number} is not a JSON record ({error}): mend or remove it"
-                    ) from error
+                    raise InputError(f"line {number} is not a JSON record ({error}): mend or remove it") from error
             raise
         lines += block.count(b"\n")
 
@@ -149,15 +145,10 @@ def _json_table(blocks: Iterator[bytes], every_key: bool) -> Table:
 
     def selected(frame: pl.DataFrame, places: Sequence[int]) -> pl.DataFrame:
         if every_key and (late := [name for name in frame.columns if name not in first.columns]):
-            raise InputError(
-                f"the key {late[0]!r} first occurs late in the file: list items under one key, for --item"
-            )
+            raise InputError(f"the key {late[0]!r} first occurs late in the file: list items under one key, for --item")
         columns = {str(place): frame.get_column(first.columns[place], default=None) for place in places}
         return pl.DataFrame(
-            {
-                name: pl.Series([None] * len(frame)) if cells is None else cells
-                for name, cells in columns.items()
-            }
+            {name: pl.Series([None] * len(frame)) if cells is None else cells for name, cells in columns.items()}
         )
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
@@ -195,11 +186,7 @@ def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
             columns.append(column)
             continue
         for field in inner.fields:
-            value = (
-                column.struct[field.name]
-                if inner is dtype
-                else column.list.eval(pl.element().struct[field.name])
-            )
+            value = column.struct[field.name] if inner is dtype else column.list.eval(pl.element().struct[field.name])
             columns.append(value.alias(f"{name}.{field.name}"))
     flat = frame.select(columns)
     return frame if flat.collect_schema() == schema else _flat(flat)

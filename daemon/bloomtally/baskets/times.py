@@ -18,8 +18,7 @@ def hour_of(value: datetime | date | str | int | float) -> int:
         return _hour_of(value)
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(
-            f"{value!r:.60} is not a time: "
-            "use ISO 8601, as in 2024-01-31T09:00Z, or epoch seconds or milliseconds"
+            f"{value!r:.60} is not a time: use ISO 8601, as in 2024-01-31T09:00Z, or epoch seconds or milliseconds"
         ) from error
 
 

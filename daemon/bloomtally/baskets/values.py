@@ -22,23 +22,17 @@ __all__ = ["Vocabulary", "baskets_of"]
 _NO_OPTIONS = ReadOptions()
 
 
-def baskets_of(
-    data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None
-) -> Iterator[Baskets]:
+def baskets_of(data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None) -> Iterator[Baskets]:
     """Chunks from lists of names, a pandas or polars frame, or a one-hot matrix whose columns are `names`."""
     vocabulary = Vocabulary(categories(options), options.missing)
     return vocabulary.chunks(_pieces(data, options, names, vocabulary))
 
 
 def _is(data: object, module: str, *classes: str) -> bool:
-    return module in sys.modules and isinstance(
-        data, tuple(getattr(sys.modules[module], name) for name in classes)
-    )
+    return module in sys.modules and isinstance(data, tuple(getattr(sys.modules[module], name) for name in classes))
 
 
-def _pieces(
-    data: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary
-) -> Iterable[Rows]:
+def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary) -> Iterable[Rows]:
     numeric = isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "biuf"
     if numeric or _is(data, "scipy.sparse", "spmatrix", "sparray"):
         return _matrix(data, options, names, vocabulary)
@@ -68,15 +62,11 @@ def _lists(baskets: Iterator[Any], vocabulary: Vocabulary) -> Iterator[Rows]:
         yield rows
 
 
-def _matrix(
-    matrix: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary
-) -> Iterator[Rows]:
+def _matrix(matrix: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary) -> Iterator[Rows]:
     if options.columns:
         raise InputError("a matrix has no columns for the reading options to name: pass a frame")
     if names is None or len(names) != matrix.shape[1]:
-        raise InputError(
-            f"pass names=, with an item's name for each of the matrix's {matrix.shape[1]} columns"
-        )
+        raise InputError(f"pass names=, with an item's name for each of the matrix's {matrix.shape[1]} columns")
     items = _columns(names, vocabulary)
     dense = isinstance(matrix, np.ndarray)
     matrix = np.asarray(matrix) if dense else matrix.tocsr()
@@ -84,9 +74,7 @@ def _matrix(
         part = matrix[first : first + CHUNK_BASKETS]
         # A dense matrix of other numbers may be one of item ids.
         if dense and not options.counts and part.dtype != bool and ((part != 1) & (abs(part) > 0)).any():
-            raise InputError(
-                "the matrix holds more than 0 and 1: pass counts=True if its cells are quantities"
-            )
+            raise InputError("the matrix holds more than 0 and 1: pass counts=True if its cells are quantities")
         rows, columns = (part > 0).nonzero()
         yield Rows.scattered(part.shape[0], rows, items[columns])
 
@@ -132,9 +120,7 @@ def _from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
     names = [str(name[-1] if isinstance(name, tuple) else name) for name in frame.columns]
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"several columns are called {repeated[0]!r}: rename or join them")
-    return pl.DataFrame(
-        {name: _from_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)}
-    )
+    return pl.DataFrame({name: _from_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)})
 
 
 def _from_series(column: Any) -> Any:

@@ -95,9 +95,7 @@ class Vocabulary:
                     f"the catalogue has none of the items, such as {self.names[0]!r}: "
                     "pass --catalog-item with its column of items"
                 )
-            yield Baskets(
-                tuple(self.names), rows.starts, rows.items, rows.hours, rows.groups, tuple(self.group_names)
-            )
+            yield Baskets(tuple(self.names), rows.starts, rows.items, rows.hours, rows.groups, tuple(self.group_names))
 
     def chunk(
         self,

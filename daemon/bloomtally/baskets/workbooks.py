@@ -18,10 +18,7 @@ def read_sheet(data: BinaryIO, options: ReadOptions) -> pl.DataFrame:
     fitting = [
         name
         for name in filled
-        if any(
-            wanted <= {folded(cell or "") for cell in row}
-            for row in sheets[name].head(MOST_TITLE_ROWS).rows()
-        )
+        if any(wanted <= {folded(cell or "") for cell in row} for row in sheets[name].head(MOST_TITLE_ROWS).rows())
     ]
     if len(choice := fitting or filled) > 1:
         raise InputError(f"the workbook has the sheets {listing(choice)}: choose one with --sheet")

@@ -18,9 +18,7 @@ def _show_version(wanted: bool) -> None:
 
 
 def _bloomtally(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Frequent itemsets and association rules, mined by a party that never sees an item's name."""
 

@@ -16,14 +16,10 @@ SHOWN = 20
 
 
 def audit(
-    itemsets: Annotated[
-        Path, typer.Argument(help="A .jsonl, .csv or .parquet result, or mlxtend's or SPMF's.")
-    ],
+    itemsets: Annotated[Path, typer.Argument(help="A .jsonl, .csv or .parquet result, or mlxtend's or SPMF's.")],
     baskets: Annotated[int, typer.Option(min=0, max=1 << 40, help="How many baskets were mined.")],
     min_group: Annotated[int, typer.Option(min=1, help="A group of fewer baskets is a disclosure.")] = 5,
-    base: Annotated[
-        int, typer.Option(min=1, max=1_000_000, help="What the counts were rounded down to.")
-    ] = 1,
+    base: Annotated[int, typer.Option(min=1, max=1_000_000, help="What the counts were rounded down to.")] = 1,
     min_count: Annotated[
         int | None, typer.Option(min=1, help="The threshold, if every set that reaches it is listed.")
     ] = None,

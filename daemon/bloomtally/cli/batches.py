@@ -16,9 +16,7 @@ def send(
     key: Key,
     kafka: Kafka,
     read: ReadOptions,
-    name: Annotated[
-        str | None, typer.Option(help="The batch's name; the file's base name unless given.")
-    ] = None,
+    name: Annotated[str | None, typer.Option(help="The batch's name; the file's base name unless given.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Count a file anew that was sent before.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Retract earlier batches of this name.")] = False,
 ) -> None:
@@ -37,18 +35,12 @@ def send(
         for paths in [files] if joined else [[file] for file in files]:
             sent = owner.send_files(paths, read, name, again, replace, narrated)
             if sent.repeat:
-                say(
-                    f"Skipped {sent.name}: it was sent on {sent.time:%Y-%m-%d %H:%M} UTC. --again counts it anew."
-                )
+                say(f"Skipped {sent.name}: it was sent on {sent.time:%Y-%m-%d %H:%M} UTC. --again counts it anew.")
                 continue
             say(f"Sent {sent.baskets:,} baskets as the batch {sent.name}.")
-            namesakes = [
-                other for other in owner.batches.all() if other.name == sent.name and not other.retracted
-            ]
+            namesakes = [other for other in owner.batches.all() if other.name == sent.name and not other.retracted]
             if len(namesakes) > 1 and not again and sent.name != "unnamed":
-                say(
-                    f"{len(namesakes)} batches have this name, and all of them count; --replace keeps only the last."
-                )
+                say(f"{len(namesakes)} batches have this name, and all of them count; --replace keeps only the last.")
 
 
 def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:

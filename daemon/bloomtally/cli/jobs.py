@@ -84,13 +84,9 @@ def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:
     for job in jobs:
         report = reports.get(job.name)
         published = (
-            report
-            and report.published
-            and f"{datetime.fromtimestamp(report.published, UTC):%Y-%m-%dT%H:%M:%SZ}"
+            report and report.published and f"{datetime.fromtimestamp(report.published, UTC):%Y-%m-%dT%H:%M:%SZ}"
         )
-        state, detail, number = (
-            (report.state, report.detail, report.number) if report else ("unknown", "", None)
-        )
+        state, detail, number = (report.state, report.detail, report.number) if report else ("unknown", "", None)
         rows.append((job.name, state, detail, number, published, _flags(job)))
     print_rows(("job", "state", "detail", "release", "published", "options"), rows, json)
 

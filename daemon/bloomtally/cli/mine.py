@@ -25,13 +25,9 @@ def mine(
     read: ReadOptions,
     period: Period,
     candidates: Candidates = None,
-    release: Annotated[
-        bool, typer.Option("--release", help="Round and audit, as a standing job would.")
-    ] = False,
+    release: Annotated[bool, typer.Option("--release", help="Round and audit, as a standing job would.")] = False,
     terms: Terms,
-    key: Annotated[
-        Path | None, typer.Option(help="Ask a worker, with this key file, in place of FILES.")
-    ] = None,
+    key: Annotated[Path | None, typer.Option(help="Ask a worker, with this key file, in place of FILES.")] = None,
     kafka: Kafka,
     rounds: Annotated[Literal["worker", "owner"], typer.Option(help="Who grows the candidates.")] = "worker",
     timeout: Timeout = "5m",
@@ -55,13 +51,8 @@ def mine(
     if key:
         from bloomtally.client.owner import Owner
 
-        if (
-            replace(read, catalog=None, catalog_item=None, catalog_name=None, level=None) != ReadOptions()
-            or read.level
-        ):
-            raise InputError(
-                "options for reading files belong to `send`; of them, --key takes only --catalog"
-            )
+        if replace(read, catalog=None, catalog_item=None, catalog_name=None, level=None) != ReadOptions() or read.level:
+            raise InputError("options for reading files belong to `send`; of them, --key takes only --catalog")
         with Owner(key, config=kafka.load()) as owner:
             result = owner.answer(query, period, listed, rounds, seconds(timeout, "--timeout"))
     else:
@@ -69,9 +60,7 @@ def mine(
         from bloomtally.client.local import LocalMiner
 
         if kafka.bootstrap or kafka.prefix:
-            raise InputError(
-                "files are mined here, with no broker: to use a worker, `send` them and give --key"
-            )
+            raise InputError("files are mined here, with no broker: to use a worker, `send` them and give --key")
         limits = kafka.load().limits if kafka.config else Limits()
         miner = LocalMiner(narrated(Reading(files or (), read)), period, limits)
         terms = terms.renamed(spelling(display))

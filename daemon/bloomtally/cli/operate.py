@@ -40,15 +40,11 @@ def accept(kafka: Kafka) -> None:
     from bloomtally.client.connection import Connection
 
     with Connection(config=kafka.load()) as connection:
-        accepted = gaps = [
-            held.gap for status in connection.status() for held in status.partitions if held.gap
-        ]
+        accepted = gaps = [held.gap for status in connection.status() for held in status.partitions if held.gap]
         deadline = time.monotonic() + 60
         while gaps and time.monotonic() < deadline:
             statuses = connection.status(accept=gaps)
-            gaps = [
-                held.gap for status in statuses for held in status.partitions if held.gap and held.gap in gaps
-            ]
+            gaps = [held.gap for status in statuses for held in status.partitions if held.gap and held.gap in gaps]
     if gaps:
         raise WorkerError(f"the worker still reports that {gaps[0]}: see its log")
     say(*(f"Accepted that {gap}." for gap in accepted) if accepted else ["No worker reports a gap."])
@@ -69,9 +65,7 @@ def doctor(
 
 
 def plugins(
-    config: Annotated[
-        Path | None, typer.Option(help="A worker's configuration, to show what it disables.")
-    ] = None,
+    config: Annotated[Path | None, typer.Option(help="A worker's configuration, to show what it disables.")] = None,
     json: AsJson = False,
 ) -> None:
     """List the audits that a worker here would run."""
@@ -84,7 +78,5 @@ def plugins(
             state = "disabled" if name in disabled else "loaded"
         except Exception as error:
             state = f"broken: {error!r}"
-        rows.append(
-            (name, state, f"{entry.dist.name} {entry.dist.version}" if entry.dist else "", entry.value)
-        )
+        rows.append((name, state, f"{entry.dist.name} {entry.dist.version}" if entry.dist else "", entry.value))
     print_rows(("audit", "state", "package", "module"), rows, json)

@@ -47,9 +47,7 @@ class Kafka:
     def load(self, **sections: dict[str, Any]) -> "Config":
         from bloomtally.config import load_config
 
-        return load_config(
-            self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections
-        )
+        return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections)
 
 
 @dataclass(frozen=True)

@@ -19,21 +19,15 @@ def run(
     kafka: Kafka,
     state_dir: Annotated[str | None, typer.Option(help="The folder for this worker's segments.")] = None,
     listen: Annotated[str | None, typer.Option(help="HOST:PORT for /metrics, /healthz and /readyz.")] = None,
-    name: Annotated[
-        str | None, typer.Option(help="This worker's own name, the same after a restart.")
-    ] = None,
-    retention: Annotated[
-        str | None, typer.Option(help="Delete baskets older than this, such as 90d.")
-    ] = None,
+    name: Annotated[str | None, typer.Option(help="This worker's own name, the same after a restart.")] = None,
+    retention: Annotated[str | None, typer.Option(help="Delete baskets older than this, such as 90d.")] = None,
 ) -> None:
     """Run a worker. It holds no key. Start more on the same prefix to share the work."""
     from bloomtally.client.connection import connect
     from bloomtally.service.serving import serve
     from bloomtally.worker.daemon import Worker
 
-    config = kafka.load(
-        worker={"state_dir": state_dir, "listen": listen, "name": name, "retention": retention}
-    )
+    config = kafka.load(worker={"state_dir": state_dir, "listen": listen, "name": name, "retention": retention})
     _log_to_stderr()
     serve(Worker(config, lambda: connect(config)), config.worker.listen)
 
@@ -43,26 +37,14 @@ def relay(
     kafka: Kafka,
     from_topic: Annotated[str, typer.Option(help="The owner's topic of JSON orders.")],
     from_bootstrap: Annotated[str | None, typer.Option(help="Its broker, if on another cluster.")] = None,
-    from_config: Annotated[
-        Path | None, typer.Option(help="That cluster's configuration, for TLS and SASL.")
-    ] = None,
+    from_config: Annotated[Path | None, typer.Option(help="That cluster's configuration, for TLS and SASL.")] = None,
     items: Annotated[str, typer.Option(help="The path to an order's items, such as lines.sku.")] = "items",
-    time: Annotated[
-        str | None, typer.Option(help="The path to its time; the record's time unless given.")
-    ] = None,
+    time: Annotated[str | None, typer.Option(help="The path to its time; the record's time unless given.")] = None,
     group: Annotated[str | None, typer.Option(help="The path to its group, such as store.id.")] = None,
-    reject_topic: Annotated[
-        str | None, typer.Option(help="Also report unreadable orders to this topic.")
-    ] = None,
-    skip_lost: Annotated[
-        bool, typer.Option("--skip-lost", help="Go on past orders that Kafka has lost.")
-    ] = False,
-    name: Annotated[
-        str, typer.Option(help="This relay's own name, where several share the topic.")
-    ] = "relay",
-    listen: Annotated[
-        str, typer.Option(help="HOST:PORT for /metrics, /healthz and /readyz.")
-    ] = "127.0.0.1:9465",
+    reject_topic: Annotated[str | None, typer.Option(help="Also report unreadable orders to this topic.")] = None,
+    skip_lost: Annotated[bool, typer.Option("--skip-lost", help="Go on past orders that Kafka has lost.")] = False,
+    name: Annotated[str, typer.Option(help="This relay's own name, where several share the topic.")] = "relay",
+    listen: Annotated[str, typer.Option(help="HOST:PORT for /metrics, /healthz and /readyz.")] = "127.0.0.1:9465",
 ) -> None:
     """Turn the owner's JSON orders into filters as they arrive. After any crash, each counts once."""
     from bloomtally.client.connection import connect

@@ -43,9 +43,7 @@ def shop_baskets(count: int, seed: int, heat_wave: bool = False) -> list[list[st
     for _ in range(count):
         basket = set(rng.choices(STOCK, weights, k=rng.randint(1, 6)))
         extras = [
-            extra
-            for causes, (extra, chance) in habits.items()
-            if basket >= set(causes) and rng.random() < chance
+            extra for causes, (extra, chance) in habits.items() if basket >= set(causes) and rng.random() < chance
         ]
         baskets.append(sorted([*basket, *extras]))
     return baskets

@@ -55,9 +55,7 @@ def _worker(config: Path) -> Iterator[None]:
         "--listen",
         "127.0.0.1:0",
     ]
-    with subprocess.Popen(
-        [sys.executable, "-m", "bloomtally", *command], stderr=subprocess.PIPE, text=True
-    ) as worker:
+    with subprocess.Popen([sys.executable, "-m", "bloomtally", *command], stderr=subprocess.PIPE, text=True) as worker:
         try:
             said = ""
             for line in worker.stderr or ():
@@ -78,9 +76,7 @@ def tour(bootstrap: str | None) -> None:
         _step("1. A broker, and a worker that gets no key")
         broker = bootstrap or stack.enter_context(_mock_broker(prefix))
         client = {} if bootstrap else {"api_version": [2, 3]}  # The mock cannot be asked for its version.
-        config.write_text(
-            yaml.safe_dump({"kafka": {"bootstrap": broker, "prefix": prefix, "client": client}})
-        )
+        config.write_text(yaml.safe_dump({"kafka": {"bootstrap": broker, "prefix": prefix, "client": client}}))
         with Connection(config=config) as connection:
             connection.channel.create_topics(DEFAULT_PARTITIONS)
         print(f"Kafka is at {broker}, and the topics are {prefix}.*")
@@ -104,13 +100,9 @@ def _exact_answer(owner: Owner) -> None:
         (owner.labels.open(label), " ".join(map(str, positions[:3])) + " ...", f"{label[:20]}...")
         for label, positions in zip(control.labels[:4], control.positions, strict=False)
     ]
-    _table(
-        "An item, and all that the worker gets of it", ["owner's name", "filter's bits", "sealed label"], rows
-    )
+    _table("An item, and all that the worker gets of it", ["owner's name", "filter's bits", "sealed label"], rows)
     _step("3. The owner asks, the worker counts filters, and the owner decodes the exact answer")
-    mined = owner.ask(
-        min_support="4%", min_confidence=0.6, non_redundant=True, max_length=3, timeout=_PATIENCE
-    )
+    mined = owner.ask(min_support="4%", min_confidence=0.6, non_redundant=True, max_length=3, timeout=_PATIENCE)
     print_result(mined.result, limit=8)
     print("Planted in the shop: gin brings tonic, pasta brings parmesan, and bread with eggs brings bacon.")
 
@@ -123,8 +115,7 @@ def _standing_job(owner: Owner, reader: Reader) -> None:
         sealed = next(tail.messages())
     rule = (sealed.rules or [])[0]
     left, right = (
-        ", ".join(f"{sealed.labels[item][:10]}..." for item in side)
-        for side in (rule.antecedents, rule.consequents)
+        ", ".join(f"{sealed.labels[item][:10]}..." for item in side) for side in (rule.antecedents, rule.consequents)
     )
     row = first.rules.row(0, named=True)
     rows = [("worker", left, right), ("reader", ", ".join(row["antecedents"]), ", ".join(row["consequents"]))]

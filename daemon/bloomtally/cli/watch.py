@@ -27,13 +27,9 @@ def watch(
     catalog: Catalog,
     once: Annotated[bool, typer.Option("--once", help="Stop at the newest release.")] = False,
     timeout: Timeout = "60s",
-    max_age: Annotated[
-        str | None, typer.Option(help="With --once, exit with 4 if the release is older.")
-    ] = None,
+    max_age: Annotated[str | None, typer.Option(help="With --once, exit with 4 if the release is older.")] = None,
     out_dir: Annotated[Path | None, typer.Option(help="Write each release here once, as Parquet.")] = None,
-    to_topic: Annotated[
-        str | None, typer.Option(help="Write each release's rows, with names, to this topic.")
-    ] = None,
+    to_topic: Annotated[str | None, typer.Option(help="Write each release's rows, with names, to this topic.")] = None,
     to_config: Annotated[Path | None, typer.Option(help="The configuration of that topic's cluster.")] = None,
 ) -> None:
     """Show a job's newest release, then what changes with each new one."""
@@ -88,21 +84,13 @@ def _sinks(
     sinks: list[FolderSink | TopicSink] = [FolderSink(folder, job)] if folder else []
     if topic:
         if topic.startswith(f"{reader.channel.prefix}."):
-            raise InputError(
-                f"the rows hold names, and {topic} is under the worker's prefix: choose another topic"
-            )
-        log = (
-            stack.enter_context(closing(connect(Kafka(config=config).load())))
-            if config
-            else reader.channel.log
-        )
+            raise InputError(f"the rows hold names, and {topic} is under the worker's prefix: choose another topic")
+        log = stack.enter_context(closing(connect(Kafka(config=config).load()))) if config else reader.channel.log
         sinks.append(TopicSink(log, topic, job))
     return sinks
 
 
-def _newest(
-    reader: "Reader", job: str, after: int | None, timeout: str, max_age: str | None
-) -> Iterator["Released"]:
+def _newest(reader: "Reader", job: str, after: int | None, timeout: str, max_age: str | None) -> Iterator["Released"]:
     """For a sink, also those before it that the sink lacks."""
     from bloomtally.client.owner import Owner
     from bloomtally.encoding.keys import OwnerKey

@@ -12,9 +12,7 @@ from bloomtally.mining.thresholds import Found
 
 def error_note(baskets: int, hashes: int) -> str:
     """Filters never miss an item, and each is half full, so it matches an absent item once in 2^k."""
-    return (
-        f"No count is too low; each is expected to be too high by at most {baskets / 2**hashes:.1g} baskets."
-    )
+    return f"No count is too low; each is expected to be too high by at most {baskets / 2**hashes:.1g} baskets."
 
 
 def exact_result(

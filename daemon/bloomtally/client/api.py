@@ -26,6 +26,4 @@ def mine(
     query, period, read = build(keywords, Query, Period, ReadOptions)
     display = display_names(read)
     miner = LocalMiner(chunks_of(data, read, names), period, limits or Limits())
-    return Mined(
-        displayed(miner.mine(query.renamed(spelling(display)), candidate_names(candidates)), display)
-    )
+    return Mined(displayed(miner.mine(query.renamed(spelling(display)), candidate_names(candidates)), display))

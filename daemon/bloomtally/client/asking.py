@@ -33,9 +33,7 @@ class Asking:
 
     def __init__(self, session: Session, period: Period, timeout: float) -> None:
         since, until, window = period.hours()
-        group = (
-            None if period.in_group is None else f"{session.key.group_tag(canonical(period.in_group)):016x}"
-        )
+        group = None if period.in_group is None else f"{session.key.group_tag(canonical(period.in_group)):016x}"
         self._session, self._timeout = session, timeout
         self._view = View(since=since, until=until, window=window, group=group)
         self._ids: list[str] = []
@@ -56,12 +54,8 @@ class Asking:
                     break
         held = {held.partition for status in self._session.status() for held in status.partitions}
         if missing := sorted(set(range(self._session.claim.partitions)) - held):
-            raise WorkerError(
-                f"partition {', '.join(map(str, missing))} has no worker: see `bloomtally status`"
-            )
-        raise WorkerError(
-            f"no answer came within {self._timeout:g} s: raise --timeout, or see `bloomtally status`"
-        )
+            raise WorkerError(f"partition {', '.join(map(str, missing))} has no worker: see `bloomtally status`")
+        raise WorkerError(f"no answer came within {self._timeout:g} s: raise --timeout, or see `bloomtally status`")
 
     def _result(self, query: Query, found: Found, names: Sequence[str]) -> Result:
         notes = [period_note(self._view.since, self._view.until)]
@@ -96,11 +90,7 @@ class Asking:
             raise LimitError(f"over {limits.items:,} items are announced: raise limits.items")
         self._ids, number = session.control.ids.copy(), session.control.numbers
         names = list(map(session.labels.open, session.control.labels[: len(self._ids)]))
-        sets = (
-            None
-            if listed is None
-            else with_subsets([{number[name] for name in ids} for ids in listed], limits)
-        )
+        sets = None if listed is None else with_subsets([{number[name] for name in ids} for ids in listed], limits)
         return self._result(query, find(query, self, names, limits, sets), names)
 
     def literal(self, sets: Sequence[Sequence[str]]) -> list[int]:
@@ -133,14 +123,10 @@ class Asking:
     def count(self, sets: Items) -> Counts:
         used, places = np.unique(sets, return_inverse=True)
         items = [self._ids[item] for item in used.tolist()]
-        return np.array(
-            self._round(items, places.reshape(sets.shape).astype(np.int32)) if items else [], np.int64
-        )
+        return np.array(self._round(items, places.reshape(sets.shape).astype(np.int32)) if items else [], np.int64)
 
     def pairs(self, items: Items) -> Pairs:
         if len(items) * (len(items) - 1) // 2 > self._session.config.limits.candidates:
-            raise LimitError(
-                f"{len(items):,} items are frequent, too many to list in pairs: use --rounds worker"
-            )
+            raise LimitError(f"{len(items):,} items are frequent, too many to list in pairs: use --rounds worker")
         first, second = (items[places] for places in np.triu_indices(len(items), 1))
         return Pairs.of(first, second, self.count(np.stack([first, second], axis=1)))

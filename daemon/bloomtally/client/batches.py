@@ -44,9 +44,7 @@ class Batches:
 
     def all(self) -> list[Sent]:
         self._session.control.catch_up()
-        return sorted(
-            map(self._described, self._session.control.batches.values()), key=lambda sent: sent.time
-        )
+        return sorted(map(self._described, self._session.control.batches.values()), key=lambda sent: sent.time)
 
     def retract(self, name: str, every: bool = False) -> list[Sent]:
         """By name or by id."""
@@ -55,16 +53,12 @@ class Batches:
             raise InputError(f"no batch is called {name!r}: see `bloomtally batches list`")
         if len(live := [sent for sent in known if not sent.retracted]) > 1 and not every:
             ids = ", ".join(sent.id for sent in live[:5])
-            raise InputError(
-                f"{len(live)} batches are called {name!r}: give the id of one ({ids}), or add --all"
-            )
+            raise InputError(f"{len(live)} batches are called {name!r}: give the id of one ({ids}), or add --all")
         self._retract(sent.id for sent in live)
         return live
 
     def _retract(self, ids: Iterable[str]) -> None:
-        self._session.channel.send(
-            "control", *(Retraction(key=self._session.key.id, batch=name) for name in ids)
-        )
+        self._session.channel.send("control", *(Retraction(key=self._session.key.id, batch=name) for name in ids))
 
     def new(
         self, name: str, batch_id: str | None = None, content: str | None = None, reading: str | None = None
@@ -115,9 +109,7 @@ class Batches:
     def _choose_id(self, batch: Batch, name: str, again: bool, replace: bool) -> str:
         control = self._session.control
         control.catch_up()
-        namesakes = [
-            b for b in control.batches.values() if b.name == batch.name and b.id not in control.retracted
-        ]
+        namesakes = [b for b in control.batches.values() if b.name == batch.name and b.id not in control.retracted]
         same = [b for b in namesakes if (b.content, b.reading) == (batch.content, batch.reading)]
         if not again and (done := [b for b in same if b.baskets is not None]):
             return done[-1].id
@@ -127,9 +119,7 @@ class Batches:
         chosen = next(batch_id for batch_id in series if batch_id not in finished)
         for other in namesakes if not replace else ():
             if other.content == batch.content and other.reading != batch.reading:
-                raise InputError(
-                    f"{name} was already sent with other reading options: add --replace to correct it"
-                )
+                raise InputError(f"{name} was already sent with other reading options: add --replace to correct it")
             if other.content and other.baskets is None and other.id != chosen and not again:
                 raise InputError(
                     f"a different {name} was only partly sent: add --replace to take that back, or --again to keep both"
@@ -179,11 +169,7 @@ def _stamps(paths: Sequence[Path]) -> list[tuple[int, int]]:
 
 def _reading_terms(options: ReadOptions) -> list[tuple[str, object]]:
     """Only options that are set, so that a later release's new options leave the digest as it was."""
-    terms = {
-        field.name: value
-        for field in fields(options)
-        if (value := getattr(options, field.name)) != field.default
-    }
+    terms = {field.name: value for field in fields(options) if (value := getattr(options, field.name)) != field.default}
     if (catalog := terms.pop("catalog", None)) and options.level:
         terms["catalog"] = _file_digest(catalog)
     return sorted(terms.items())

@@ -75,7 +75,7 @@ class Connection:
 
     def no_worker(self) -> WorkerError:
         return WorkerError(
-            f"no worker answered on the prefix {self.channel.prefix}: start one with `bloomtally run`, or check --prefix"
+            f"no worker answered on {self.channel.prefix}: start one with `bloomtally run`, or check --prefix"
         )
 
     def status(self, accept: list[Gap] | None = None, patience: float = WORKER_SECONDS) -> list[Status]:

@@ -55,16 +55,14 @@ def _topic_checks(channel: Channel, role: Role) -> Iterator[Check]:
     except BloomtallyError as error:
         faults = [str(error)]
     yield from (
-        (Check(False, f"{topic}: {fault}") for fault in faults)
-        if faults
-        else [Check(True, f"{topic} is set up")]
+        (Check(False, f"{topic}: {fault}") for fault in faults) if faults else [Check(True, f"{topic} is set up")]
     )
 
 
 def _faults(role: Role, settings: Mapping[str, str]) -> Iterator[str]:
     wanted = topics()[role].settings
     if (policy := settings.get("cleanup.policy")) != wanted["cleanup.policy"]:
-        yield f"cleanup.policy is {policy}, which can lose records that are needed: set it to {wanted['cleanup.policy']}"
+        yield f"cleanup.policy is {policy}, which can lose records: set it to {wanted['cleanup.policy']}"
     for name in ("retention.ms", "retention.bytes") if role == "transactions" else ():
         if settings.get(name, "-1") != "-1":
             yield f"{name} is {settings[name]}, so a lost state folder could not be rebuilt: set it to -1"

@@ -29,9 +29,7 @@ class JobDefinition:
                 f"a job's name is up to 64 letters, digits, dots, dashes and underscores, not {self.name!r}"
             )
         if max(map(len, self.candidates or [()])) > 20:
-            raise InputError(
-                "a listed candidate may have up to 20 items, since all of its subsets are counted too"
-            )
+            raise InputError("a listed candidate may have up to 20 items, since all of its subsets are counted too")
 
 
 class Jobs:
@@ -43,9 +41,7 @@ class Jobs:
         session = self._session
         session.control.catch_up()
         if len(session.control.jobs.keys() | {job.name}) > session.config.limits.jobs:
-            raise LimitError(
-                f"a prefix may have {session.config.limits.jobs} jobs: remove one, or raise limits.jobs"
-            )
+            raise LimitError(f"a prefix may have {session.config.limits.jobs} jobs: remove one, or raise limits.jobs")
         named = sorted({*job.query.items, *(name for names in job.terms.hide for name in names)})
         unknown = [name for name in named if session.id_of(name) not in session.control.numbers]
         session.announce(named)  # So that the job can be read back by name.
@@ -75,11 +71,7 @@ class Jobs:
         control.catch_up()
 
         def name_of(item: str) -> str:
-            return (
-                self._session.labels.open(control.labels[control.numbers[item]])
-                if item in control.numbers
-                else item
-            )
+            return self._session.labels.open(control.labels[control.numbers[item]]) if item in control.numbers else item
 
         return [
             JobDefinition(
@@ -95,15 +87,11 @@ class Jobs:
 
     def reports(self, patience: float = WORKER_SECONDS) -> dict[str, JobReport]:
         """How each job stands, as the leading worker says."""
-        return {
-            report.job: report for status in self._session.status(patience=patience) for report in status.jobs
-        }
+        return {report.job: report for status in self._session.status(patience=patience) for report in status.jobs}
 
     def findings(self, report: JobReport, display: Mapping[str, str] | None = None) -> list[str]:
         def name_of(item: int) -> str:
-            name = (
-                self._session.labels.open(report.labels[item]) if item in report.labels else "an unknown item"
-            )
+            name = self._session.labels.open(report.labels[item]) if item in report.labels else "an unknown item"
             return (display or {}).get(name, name)
 
         return sentences(report.verdicts, name_of)

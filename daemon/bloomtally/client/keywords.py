@@ -96,11 +96,7 @@ def _plain(value: Any, kind: Any) -> Any:
     if kind == tuple[tuple[str, ...], ...]:
         return tuple(_plain(names, tuple[str, ...]) for names in value)
     if kind == tuple[str, ...]:
-        return (
-            tuple(map(str, value))
-            if isinstance(value, Iterable) and not isinstance(value, str)
-            else (str(value),)
-        )
+        return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
     if kind == str | None:
         return str(value)  # 0.07 means 7/100, not the nearest binary fraction.
     if isinstance(value, Integral) and kind in (int, int | None):

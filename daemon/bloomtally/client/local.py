@@ -1,9 +1,7 @@
 """Mining in one process, with no broker: the same encoder, filters and counters under a throwaway key."""
 
 import time
-from collections import deque
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +14,8 @@ from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.selection import RunTable, Selection, Stretch, hours_between
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
-from bloomtally.counting.supports import THREADS
 from bloomtally.counting.tally import Tally
+from bloomtally.counting.threads import each
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import DEFAULT_HASHES, OwnerKey
 from bloomtally.errors import HeldError, InputError
@@ -30,32 +28,24 @@ from bloomtally.release.terms import Terms
 
 
 class LocalMiner:
-    def __init__(
-        self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES
-    ) -> None:
+    def __init__(self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES) -> None:
         self._key, self._limits = OwnerKey.generate(hashes), limits
         self._encoder = Encoder(self._key)
         self.names: Sequence[str] = ()
         since, until, window = period.hours()
         self._hours = hours_between(since, until, window, time.time())
-        self.shard = Shard(self._pieces(chunks, period), limits)
+        self.shard = Shard(list(each(self._piece, self._checked(chunks, period))), limits)
         group = None if period.in_group is None else self._key.group_tag(canonical(period.in_group))
         self.scope = self.shard.scope(Selection((Stretch((1,), None, *self._hours),), group))
 
-    def _pieces(self, chunks: Iterable[Baskets], period: Period) -> list[Piece]:
-        pieces: list[Piece] = []
-        with ThreadPoolExecutor(THREADS) as pool:
-            pending: deque[Future[Piece]] = deque()
-            for chunk in chunks:
-                if chunk.hours is None and self._hours != (None, None):
-                    raise InputError("a period needs each basket's time: name its column with --time")
-                if chunk.groups is None and period.in_group is not None:
-                    raise InputError("--in-group needs each basket's group: name its column with --group")
-                self.names = chunk.names
-                pending.append(pool.submit(self._piece, chunk))
-                if len(pending) > THREADS:
-                    pieces.append(pending.popleft().result())
-            return [*pieces, *(piece.result() for piece in pending)]
+    def _checked(self, chunks: Iterable[Baskets], period: Period) -> Iterator[Baskets]:
+        for chunk in chunks:
+            if chunk.hours is None and self._hours != (None, None):
+                raise InputError("a period needs each basket's time: name its column with --time")
+            if chunk.groups is None and period.in_group is not None:
+                raise InputError("--in-group needs each basket's group: name its column with --group")
+            self.names = chunk.names
+            yield chunk
 
     def _piece(self, chunk: Baskets) -> Piece:
         slices = Slices.of(self._encoder.encode(chunk))
@@ -75,9 +65,7 @@ class LocalMiner:
         notes = [period_note(*self._hours)] if self._hours != (None, None) else []
         return exact_result(query, found, self.names, self._key.hashes, self._limits, notes)
 
-    def release(
-        self, query: Query, terms: Terms, candidates: Sequence[Sequence[str]] | None = None
-    ) -> Result:
+    def release(self, query: Query, terms: Terms, candidates: Sequence[Sequence[str]] | None = None) -> Result:
         """What a standing job would publish, with all of the baskets as one block."""
         from bloomtally.release import prepare, runner
         from bloomtally.release.findings import sentences

@@ -14,9 +14,7 @@ from bloomtally.errors import InputError, LimitError
 
 
 def checked_basket(basket: object) -> list[str]:
-    if type(basket) is not list and (
-        isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable)
-    ):
+    if type(basket) is not list and (isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable)):
         raise InputError("a basket must be a list of names, such as ['tea', 'rum']")
     names = list(basket)
     try:

@@ -69,9 +69,7 @@ class Owner(Session):
 
     def _send_once(self, name: str | None, chunks: Iterable[Baskets], replace: bool) -> Sent:
         if replace and not name:
-            raise InputError(
-                "--replace goes by the batch's name, which only a file has by itself: give --name"
-            )
+            raise InputError("--replace goes by the batch's name, which only a file has by itself: give --name")
         return self.batches.send_once(name or "unnamed", chunks, replace)
 
     def ask(
@@ -86,9 +84,7 @@ class Owner(Session):
         """The exact answer over at least all that was sent before the call."""
         query, period = build(keywords, Query, Period)
         display = display_names(ReadOptions(catalog=Path(catalog) if catalog else None))
-        result = self.answer(
-            query.renamed(spelling(display)), period, candidate_names(candidates), rounds, timeout
-        )
+        result = self.answer(query.renamed(spelling(display)), period, candidate_names(candidates), rounds, timeout)
         return Mined(displayed(result, display))
 
     def answer(
@@ -122,6 +118,4 @@ class Owner(Session):
         query, terms = build(keywords, Query, Terms)
         hours, spell = None if window is None else whole_hours(window, "window"), spelling({})
         every_seconds, listed = seconds(every, "every"), candidate_names(candidates)
-        self.jobs.add(
-            JobDefinition(name, query.renamed(spell), terms.renamed(spell), every_seconds, hours, listed)
-        )
+        self.jobs.add(JobDefinition(name, query.renamed(spell), terms.renamed(spell), every_seconds, hours, listed))

@@ -13,9 +13,7 @@ _EPOCH, _HOUR = datetime(1970, 1, 1, tzinfo=UTC), timedelta(hours=1)
 @dataclass(frozen=True)
 class Period:
     in_group: str | None = option(None, "Only the baskets of this group.")
-    since: str | None = option(
-        None, "The first hour to include, such as 2024-03-01 or 2024-03-01T09:00; UTC."
-    )
+    since: str | None = option(None, "The first hour to include, such as 2024-03-01 or 2024-03-01T09:00; UTC.")
     until: str | None = option(None, "The first hour to leave out.")
     window: str | None = option(None, "Only the latest hours, such as 7d, ending with the present one.")
 
@@ -40,14 +38,10 @@ def _hour(text: str | None, name: str) -> int | None:
     try:
         moment = datetime.fromisoformat(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text)
     except ValueError:
-        raise InputError(
-            f"{name} takes a time such as 2024-03-01 or 2024-03-01T09:00, not {text!r}"
-        ) from None
+        raise InputError(f"{name} takes a time such as 2024-03-01 or 2024-03-01T09:00, not {text!r}") from None
     hours, rest = divmod(moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH, _HOUR)
     if rest:
-        raise InputError(
-            f"{name} must be a whole hour in UTC, since baskets keep only their hour: not {text!r}"
-        )
+        raise InputError(f"{name} must be a whole hour in UTC, since baskets keep only their hour: not {text!r}")
     return hours
 
 

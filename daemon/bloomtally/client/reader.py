@@ -45,14 +45,10 @@ class Reader(Connection):
                 f"the job {job} has no release after {timeout:g} s: the owner's `bloomtally jobs list` says why"
             )
         if max_age is not None and (age := time.time() - released.published.timestamp()) > max_age:
-            raise StaleError(
-                f"release {released.number} of {job} is {age:,.0f} s old, and --max-age is {max_age:g} s"
-            )
+            raise StaleError(f"release {released.number} of {job} is {age:,.0f} s old, and --max-age is {max_age:g} s")
         return released
 
-    def watch(
-        self, job: str, *, after: int | None = None, timeout: float | None = None
-    ) -> Iterator[Released]:
+    def watch(self, job: str, *, after: int | None = None, timeout: float | None = None) -> Iterator[Released]:
         """The newest release, or all that Kafka has `after` a number, then each new one. It ends after `timeout`."""
         deadline = None if timeout is None else time.monotonic() + timeout
         with closing(Tail[Release](self.channel, "results", Release)) as tail:
@@ -83,9 +79,7 @@ class Reader(Connection):
 
     def _opened(self, release: Release) -> Released:
         if release.key != self.key.id:
-            raise InputError(
-                f"the releases are for the key {release.key}, and this is {self.key.id}: check --key"
-            )
+            raise InputError(f"the releases are for the key {release.key}, and this is {self.key.id}: check --key")
         result = release.result(list(map(Sealer(self.key.label_key).open, release.labels)))
         published = datetime.fromtimestamp(release.published, UTC)
         notes = (

@@ -66,9 +66,7 @@ class Relay:
     def __init__(self, session: Session, source: Log, route: Route) -> None:
         for topic in filter(None, (route.topic, route.reject_topic)):
             if topic.startswith(f"{session.channel.prefix}."):
-                raise InputError(
-                    f"{topic} is under the worker's prefix: orders belong on the owner's own topics"
-                )
+                raise InputError(f"{topic} is under the worker's prefix: orders belong on the owner's own topics")
             if not source.partitions(topic):
                 raise BrokerError(f"there is no topic {topic}, or this user may not see it: check its name")
         self.loops, self.registry = Loops(), CollectorRegistry()
@@ -115,24 +113,16 @@ class Relay:
         if time.monotonic() > self._poll_at:
             self._held, self._poll_at = self._membership.poll(0.02), time.monotonic() + _GROUP_SECONDS
         ends = self._source.ends(self._route.topic, self._held or ())
-        lanes = self._lanes = {
-            number: self._lanes.get(number) or self._resume(number, ends[number]) for number in ends
-        }
+        lanes = self._lanes = {number: self._lanes.get(number) or self._resume(number, ends[number]) for number in ends}
         self._lag.set(sum(max(0, ends[number] - lane.start) for number, lane in lanes.items()))
-        if not (
-            behind := {
-                number: lane.position for number, lane in lanes.items() if lane.position != ends[number]
-            }
-        ):
+        if not (behind := {number: lane.position for number, lane in lanes.items() if lane.position != ends[number]}):
             self._settle()
             return False
         for number, fetched in self._cursor.read(behind).items():
             lane = lanes[number]
             lane.position = min(fetched.next, lane.promised) if lane.promised > lane.start else fetched.next
             lane.records += (record for record in fetched.records if record.offset < lane.position)
-        if ready := {
-            number: lane for number, lane in lanes.items() if lane.start < lane.position >= lane.promised
-        }:
+        if ready := {number: lane for number, lane in lanes.items() if lane.start < lane.position >= lane.promised}:
             self._commit(ready)
             for number, lane in ready.items():
                 self._send(number, lane)
@@ -147,13 +137,8 @@ class Relay:
         return True
 
     def _commit(self, lanes: dict[int, _Lane]) -> None:
-        notes = {
-            n: msgspec.json.encode(_Note(lane.batch, lane.position, self._format))
-            for n, lane in lanes.items()
-        }
-        self._membership.commit(
-            {number: (lanes[number].start, note.decode()) for number, note in notes.items()}
-        )
+        notes = {n: msgspec.json.encode(_Note(lane.batch, lane.position, self._format)) for n, lane in lanes.items()}
+        self._membership.commit({number: (lanes[number].start, note.decode()) for number, note in notes.items()})
 
     def _settle(self) -> None:
         idle = {n: lane for n, lane in self._lanes.items() if lane.promised <= lane.start == lane.position}
@@ -174,9 +159,7 @@ class Relay:
         note = msgspec.json.decode(text, type=_Note) if text.startswith("{") else None
         if note and note.batch in control.retracted:
             start, note = beginning, None  # Taking a relay's batch back starts that partition afresh.
-        earlier = {
-            b.id for b in control.batches.values() if b.content == self._origin(partition)
-        } - control.retracted
+        earlier = {b.id for b in control.batches.values() if b.content == self._origin(partition)} - control.retracted
         if note is None and earlier and not text and not route.skip_lost:
             raise InputError(
                 f"{place} was relayed before, but its group's offsets are gone: "
@@ -186,14 +169,10 @@ class Relay:
             start = end
         if not beginning <= start <= end:
             if not route.skip_lost:
-                raise InputError(
-                    f"{place} no longer has offset {start}, so orders are lost: add --skip-lost to go on"
-                )
+                raise InputError(f"{place} no longer has offset {start}, so orders are lost: add --skip-lost to go on")
             start, note = beginning, None
         if note and note.stop > start and note.format != self._format:
-            raise InputError(
-                "the relay was stopped halfway: run it with its earlier --items, --time and --group first"
-            )
+            raise InputError("the relay was stopped halfway: run it with its earlier --items, --time and --group first")
         batch = note.batch if note else new_id()
         return _Lane(batch, start, start, note.stop if note else start, listed=batch in control.batches)
 

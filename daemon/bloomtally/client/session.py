@@ -74,11 +74,7 @@ class Session(Connection):
         ids = list(map(item_id, positions))
         if not self._announced.issuperset(ids):
             self.control.catch_up()
-        new = [
-            at
-            for at, name in enumerate(ids)
-            if name not in self._announced and name not in self.control.numbers
-        ]
+        new = [at for at, name in enumerate(ids) if name not in self._announced and name not in self.control.numbers]
         if new and len(self.control.ids) + len(new) > self.config.limits.items:
             raise LimitError(
                 f"the prefix would have over {self.config.limits.items:,} items: check which column --item names, "
@@ -86,8 +82,7 @@ class Session(Connection):
             )
         if new:
             items = (
-                Item(key=self.key.id, positions=positions[at].tolist(), label=self.labels.seal(names[at]))
-                for at in new
+                Item(key=self.key.id, positions=positions[at].tolist(), label=self.labels.seal(names[at])) for at in new
             )
             self.channel.send("control", *items)
         self._announced.update(ids)
@@ -115,15 +110,11 @@ class Stream:
         """Start sending, and return the next sequence number. No frame goes before its items are acknowledged."""
         session, filters = self._session, self._encoder.encode(chunk, hour)
         if (known := len(chunk.names)) > self._announced:
-            session.announce(
-                chunk.names[self._announced : known], self._encoder.positions[self._announced : known]
-            )
+            session.announce(chunk.names[self._announced : known], self._encoder.positions[self._announced : known])
             self._announced = known
         topic, number = session.channel.topic("transactions"), int(batch, 16)
         for frame in frames.pack(filters, session.key.id, number, sequence):
-            self._outbox.append(
-                topic, frames.partition_of(number, sequence, session.claim.partitions), None, frame
-            )
+            self._outbox.append(topic, frames.partition_of(number, sequence, session.claim.partitions), None, frame)
             sequence += 1
         return sequence
 

@@ -14,11 +14,7 @@ from bloomtally.errors import InputError
 
 def chunks_of(data: Any, options: ReadOptions, names: Sequence[str] | None = None) -> Iterable[Baskets]:
     """A path is read as a file; anything else is taken as baskets, a frame or a matrix."""
-    return (
-        Reading([Path(data)], options)
-        if isinstance(data, str | PathLike)
-        else baskets_of(data, options, names)
-    )
+    return Reading([Path(data)], options) if isinstance(data, str | PathLike) else baskets_of(data, options, names)
 
 
 def candidate_names(candidates: Any) -> list[list[str]] | None:

@@ -12,7 +12,7 @@ from bloomtally.lanes import prefetch
 _BLOCK_WORDS = 64
 """Sets are counted over this many words of the pivot's rows at a time, so that the bitmaps stay in cache."""
 SPARE = 32
-"""Slots for the items that are not wanted. That saves a branch, and with only one each write would wait for the last."""
+"""Slots for unwanted items. That saves a branch, and with only one each write would wait for the last."""
 
 
 @kernel
@@ -93,9 +93,7 @@ def assign_slots(sets: Items, slots: Items, local: Items, members: Items, groups
 
 
 @kernel
-def _count_block(
-    local: Items, bitmaps: Words, words: int, prefixes: Words, sign: int, counts: Counts
-) -> None:
+def _count_block(local: Items, bitmaps: Words, words: int, prefixes: Words, sign: int, counts: Counts) -> None:
     """Each set costs one AND on its parent, which it mostly shares with the set before it."""
     last = local.shape[1] - 1
     for row in range(len(local)):

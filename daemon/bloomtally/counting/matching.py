@@ -21,9 +21,7 @@ _MOST_MATCHES = 1 << 28
 
 
 @kernel
-def _match(
-    bits: Bytes, tiles: Indices, positions: Positions, sieve: Positions, rows: Items, items: Items
-) -> int:
+def _match(bits: Bytes, tiles: Indices, positions: Positions, sieve: Positions, rows: Items, items: Items) -> int:
     """Write each match's row and item, as far as there is room, and return how many there are."""
     offsets, words = np.empty_like(sieve), np.empty(LANES, np.uint64)
     survivors, left = np.empty(_STRIDE, np.int32), np.empty(_STRIDE * LANES, np.uint64)
@@ -57,9 +55,7 @@ def _match(
             for survivor in range(alive):
                 item, lanes = survivors[survivor], load(left, survivor * LANES)
                 for hash_ in range(_SIEVE, positions.shape[1]):
-                    lanes = both(
-                        lanes, load(columns, (positions[np.uint32(item), np.uint64(hash_)] & last) * width)
-                    )
+                    lanes = both(lanes, load(columns, (positions[np.uint32(item), np.uint64(hash_)] & last) * width))
                 store(words, 0, lanes)
                 busy = occupied(lanes)
                 while busy:

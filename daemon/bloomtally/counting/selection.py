@@ -43,6 +43,7 @@ class RunTable:
     def __init__(self, partition: int, runs: Records) -> None:
         self.partition, self.runs = partition, runs
         self.rows = int(runs["rows"].sum())
+        self._recent: tuple[tuple[Selection, Mask | bool], ...] = ()
 
     @cached_property
     def offsets(self) -> range:
@@ -68,6 +69,14 @@ class RunTable:
         """A mask of the runs, or one answer for them all."""
         if selection is None or not self.rows:
             return False
+        for known, chosen in self._recent:  # A search asks of the same two selections again and again.
+            if known is selection:
+                return chosen
+        chosen = self._choose(selection)
+        self._recent = (selection, chosen), *self._recent[:1]
+        return chosen
+
+    def _choose(self, selection: Selection) -> Mask | bool:
         chosen: Mask | bool = False
         for stretch in selection.stretches:
             start = stretch.start[self.partition] if stretch.start else None
@@ -93,6 +102,4 @@ class RunTable:
         return self.rows * chosen if isinstance(chosen, bool) else int(self.runs["rows"][chosen].sum())
 
     def row_mask(self, chosen: Mask | bool) -> Mask:
-        return (
-            np.full(self.rows, chosen) if isinstance(chosen, bool) else np.repeat(chosen, self.runs["rows"])
-        )
+        return np.full(self.rows, chosen) if isinstance(chosen, bool) else np.repeat(chosen, self.runs["rows"])

@@ -1,7 +1,6 @@
 """The segments that one process holds, as a source of counts."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.selection import Cut, RunTable, Selection
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Scope
+from bloomtally.counting.threads import each
 from bloomtally.limits import Limits
 from bloomtally.mining.pairs import Pairs
 
@@ -31,9 +31,7 @@ class Shard:
         self._pieces, self._limits = pieces, limits
 
     def scope(self, selection: Selection) -> Scope:
-        return Scope(
-            selection, sum(piece.table.baskets(piece.table.chosen(selection)) for piece in self._pieces)
-        )
+        return Scope(selection, sum(piece.table.baskets(piece.table.chosen(selection)) for piece in self._pieces))
 
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts:
         return supports.count_sets(self._rows(scope, before), sets)
@@ -65,9 +63,7 @@ class Shard:
 
     def _rows(self, scope: Scope, before: Scope | None) -> list[supports.Rows]:
         def rows_of(piece: Piece, changes: list[tuple[Mask | bool, int]]) -> list[supports.Rows]:
-            return [
-                supports.Rows(piece.matches(), piece.table.row_mask(runs), sign) for runs, sign in changes
-            ]
+            return [supports.Rows(piece.matches(), piece.table.row_mask(runs), sign) for runs, sign in changes]
 
         changed = []
         for piece in self._pieces:
@@ -75,13 +71,10 @@ class Shard:
                 piece.table.chosen(scope.selection),
                 piece.table.chosen(before.selection if before else None),
             )
-            if changes := [
-                (runs, sign) for runs, sign in ((now > then, 1), (then > now, -1)) if np.any(runs)
-            ]:
+            differences = () if now is then else ((now > then, 1), (then > now, -1))
+            if changes := [(runs, sign) for runs, sign in differences if np.any(runs)]:
                 changed.append((piece, changes))
-        with ThreadPoolExecutor(supports.THREADS) as pool:
-            found = pool.map(lambda change: rows_of(*change), changed)
-            return [part for parts in found for part in parts]
+        return [part for parts in each(lambda change: rows_of(*change), changed) for part in parts]
 
 
 def census_key(place: Indices, hour: Items | Indices) -> Indices:

@@ -1,8 +1,6 @@
 """Supports over many segments, on all cores. Supports add up, over segments as over workers."""
 
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +8,12 @@ import numpy as np
 from bloomtally.arrays import Counts, Items, Mask
 from bloomtally.counting import kernels
 from bloomtally.counting.matching import Matches
+from bloomtally.counting.threads import THREADS, each
 from bloomtally.errors import LimitError
 from bloomtally.mining.pairs import Pairs
 
-THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-_BAND_CELLS = 1 << 20
+_BAND_CELLS = 1 << 19
+_FEW_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -28,17 +27,6 @@ class Rows:
     def arguments(self) -> tuple[Items, Items, Items, Items, Mask, int]:
         found = self.matches
         return found.row_starts, found.row_items, found.item_starts, found.item_rows, self.chosen, self.sign
-
-
-def _summed(count: Callable[[Sequence[Rows]], Counts], parts: Sequence[Rows]) -> Counts:
-    threads = min(THREADS, len(parts))
-    if threads <= 1:
-        return count(parts)
-    with ThreadPoolExecutor(threads) as pool:
-        total, *others = pool.map(count, [parts[first::threads] for first in range(threads)])
-    for other in others:
-        total += other
-    return total
 
 
 def _item_range(parts: Sequence[Rows], items: Items) -> int:
@@ -61,7 +49,9 @@ def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) ->
     slots, width = kernels.spare_slots(_item_range(parts, items)), kernels.SPARE + len(items)
     slots[items] = np.arange(kernels.SPARE, width)
     places, all_fresh = np.flatnonzero(fresh), bool(fresh.all())
-    height = max(1, min(_BAND_CELLS // width, len(places) // 16))
+    # Many bands keep the threads evenly busy, but a few rows are not worth that.
+    bands = 32 if sum(len(part.chosen) for part in parts) > _FEW_ROWS else 1
+    height = max(1, min(_BAND_CELLS // width, len(places) // bands))
 
     def count_band(band: np.ndarray) -> Pairs:
         counts = np.zeros((len(band), width), np.int64)
@@ -75,13 +65,11 @@ def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) ->
         rows, partners = np.divmod(cells, width)
         return Pairs.of(band[rows], partners - kernels.SPARE, counts.ravel()[cells])
 
-    found: list[Pairs] = []
-    with ThreadPoolExecutor(THREADS) as pool:
-        for pairs in pool.map(count_band, (places[at : at + height] for at in range(0, len(places), height))):
-            found.append(pairs)
-            if sum(map(len, found)) > limit:
-                pool.shutdown(cancel_futures=True)
-                raise LimitError(f"the frequent items form over {limit:,} pairs: raise --min-support")
+    found, total = [], 0
+    for pairs in each(count_band, (places[at : at + height] for at in range(0, len(places), height))):
+        found.append(pairs)
+        if (total := total + len(pairs)) > limit:
+            raise LimitError(f"the frequent items form over {limit:,} pairs: raise --min-support")
     return Pairs.join(found)
 
 
@@ -105,4 +93,5 @@ def count_sets(parts: Sequence[Rows], sets: Items) -> Counts:
             kernels.count_sets(*part.arguments(), pivots, groups, members, local, *scratch, counts)
         return counts
 
-    return _summed(count, parts)
+    shares = (parts[first::THREADS] for first in range(min(THREADS, len(parts))))
+    return sum(each(count, shares), np.zeros(len(sets), np.int64))

@@ -65,9 +65,7 @@ class Tally:
         if len(late := np.flatnonzero(rows < 0)):
             rows[late] = len(known) + np.arange(len(late))
             counted_back = self._source.count(sets[late], self.scope, None)
-            known = Level(
-                np.concatenate([known.sets, sets[late]]), np.concatenate([known.counts, counted_back])
-            )
+            known = Level(np.concatenate([known.sets, sets[late]]), np.concatenate([known.counts, counted_back]))
         self._levels[size] = self.scope, known
         return known.counts[rows]
 

@@ -5,7 +5,6 @@ filters can still split a basket into pseudonyms.
 """
 
 import hashlib
-import os
 import threading
 from collections.abc import Sequence
 
@@ -17,8 +16,9 @@ from bloomtally.arrays import Indices, Positions, Words
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.encoding import kernels
 from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.padding import pad
 from bloomtally.errors import LimitError
-from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, Filters
+from bloomtally.filters import MAX_LOG_BITS, RUN, Filters
 
 
 def positions_of(key: OwnerKey, names: Sequence[str]) -> Positions:
@@ -92,9 +92,7 @@ class Encoder:
             columns["hour"] = baskets.hours
         order = np.lexsort(list(columns.values()))
 
-        padded = np.empty((1 << (log_bits.astype(np.int64) - MIN_LOG_BITS)).sum(), np.uint64)
-        seed = np.frombuffer(bytearray(os.urandom(32)), np.uint64)
-        kernels.pad(words, starts[order], log_bits[order], seed, padded)
+        padded = pad(words, starts[order], log_bits[order])
 
         opens_run = np.arange(len(order)) == 0
         for column in columns.values():
@@ -113,9 +111,7 @@ class Encoder:
         words = np.empty(most.sum() + (1 << MAX_LOG_BITS) // 64, np.uint64)
         log_bits = np.empty(len(baskets), np.uint8)
         starts = np.empty(len(baskets), np.int64)
-        kernels.encode(
-            baskets.starts, baskets.items, self._positions, self._patterns, words, starts, log_bits
-        )
+        kernels.encode(baskets.starts, baskets.items, self._positions, self._patterns, words, starts, log_bits)
         return log_bits, words, starts
 
     def _group_tags(self, names: Sequence[str]) -> Words:

@@ -1,11 +1,11 @@
-"""The encoder's hot loops."""
+"""Setting a basket's bits, in the shortest filter that fits."""
 
 import numpy as np
 
 from bloomtally.arrays import Bytes, Indices, Items, Positions, Words
 from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS
 from bloomtally.kernel import kernel, popcount
-from bloomtally.lanes import LANES, either, load, ones, store, zeros
+from bloomtally.lanes import LANES, either, load, ones, spread, store
 
 # An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
 PATTERN_LOG_BITS = 11
@@ -64,7 +64,7 @@ def encode(
     for basket in range(len(log_bits)):
         first, last = starts[basket], starts[basket + 1]
         hashes, length = (last - first) * positions.shape[1], PATTERN_LOG_BITS
-        a = b = c = d = zeros()
+        a = b = c = d = spread(0)
         for entry in range(first, last):
             pattern = items[np.uint64(entry)] * PATTERN_WORDS
             a, b = either(a, load(patterns, pattern)), either(b, load(patterns, pattern + LANES))
@@ -90,36 +90,4 @@ def encode(
             length -= 1
         word_starts[basket] = at
         log_bits[basket] = length
-        at += 1 << (length - MIN_LOG_BITS)
-
-
-@kernel
-def pad(words: Words, word_starts: Indices, log_bits: Bytes, seed: Words, padded: Words) -> None:
-    """Copy the filters out, and set random bits until each is exactly half full. Chance is xoshiro256++."""
-    s0, s1, s2, s3 = seed[0], seed[1], seed[2], seed[3]
-    at = 0
-    for basket in range(len(log_bits)):
-        length = np.int64(log_bits[basket])
-        source, row = words[word_starts[basket] :], padded[at:]
-        missing = 1 << (length - 1)
-        for word in range(1 << (length - MIN_LOG_BITS)):
-            row[word] = source[word]
-            missing -= popcount(source[word])
-        last_word = np.uint64((1 << (length - MIN_LOG_BITS)) - 1)
-        while missing > 0:
-            total = s0 + s3
-            chance = (total << np.uint64(23) | total >> np.uint64(41)) + s0
-            shifted = s1 << np.uint64(17)
-            s2 ^= s0
-            s3 ^= s1
-            s1 ^= s2
-            s0 ^= s3
-            s2 ^= shifted
-            s3 = s3 << np.uint64(45) | s3 >> np.uint64(19)
-            for _ in range(3):
-                index, bit = chance >> np.uint64(6) & last_word, chance & np.uint64(63)
-                fresh = ~row[index] >> bit & np.uint64(missing > 0)
-                row[index] |= fresh << bit
-                missing -= fresh != 0
-                chance >>= np.uint64(MAX_LOG_BITS)
         at += 1 << (length - MIN_LOG_BITS)

@@ -85,9 +85,7 @@ def load_key(path: Path) -> ReaderKey:
         content = msgspec.json.decode(path.read_text("utf-8-sig"), type=_KeyFile)
         secret = bytes.fromhex(content.secret)
     except OSError as error:
-        raise InputError(
-            f"cannot read the key file {path}: {error.strerror}; `bloomtally keygen` makes one"
-        ) from error
+        raise InputError(f"cannot read the key file {path}: {error.strerror}; `bloomtally keygen` makes one") from error
     except (msgspec.DecodeError, ValueError):
         raise InputError(f"{path} is not a key file: give --key one that `bloomtally keygen` made") from None
     if len(secret) == 32 and content.type == "reader":

@@ -25,9 +25,7 @@ class _Items:
         """By item, and last for the padding."""
         return np.r_[np.isin(self._names, np.array(names, object)), False]
 
-    def fit(
-        self, sets: Items, must: Sequence[str], never: Sequence[str] = (), only: Sequence[str] = ()
-    ) -> Mask:
+    def fit(self, sets: Items, must: Sequence[str], never: Sequence[str] = (), only: Sequence[str] = ()) -> Mask:
         kept = np.ones(len(sets), np.bool_)
         if must:
             kept &= self.among(must)[sets].sum(axis=1) == len(set(must))

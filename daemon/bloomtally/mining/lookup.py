@@ -29,9 +29,7 @@ def _fill(sets: Items, hashes: Words, slots: Items) -> None:
 
 
 @kernel
-def _probe(
-    sets: Items, hashes: Words, slots: Items, wanted: Items, stop_at_miss: bool, found: Indices
-) -> None:
+def _probe(sets: Items, hashes: Words, slots: Items, wanted: Items, stop_at_miss: bool, found: Indices) -> None:
     """found[q, c] becomes the row of wanted[q], or where that is one item longer, of it without column c."""
     last, size, width = np.uint64(len(slots) - 1), sets.shape[1], wanted.shape[1]
     for query in range(len(wanted)):

@@ -50,9 +50,7 @@ def measures(rules: Rules, baskets: int, base: int = 1, only: str | None = None)
 
     def ratio(above: Floats, below: Floats, at_zero: float) -> Floats:
         # With rounded counts a zero below is the rounding's doing, and says nothing about the baskets.
-        return np.divide(
-            above, below, out=np.full(len(a), at_zero if base == 1 else np.nan, float), where=below != 0
-        )
+        return np.divide(above, below, out=np.full(len(a), at_zero if base == 1 else np.nan, float), where=below != 0)
 
     def p_value() -> Floats:
         p_values = np.empty(len(a))

@@ -19,9 +19,7 @@ class Pairs:
     @classmethod
     def of(cls, first: Items | Indices, second: Items | Indices, counts: Counts) -> "Pairs":
         """From distinct pairs, in any order."""
-        return cls._sorted(
-            np.maximum(first, second).astype(np.int64) << 32 | np.minimum(first, second), counts
-        )
+        return cls._sorted(np.maximum(first, second).astype(np.int64) << 32 | np.minimum(first, second), counts)
 
     @classmethod
     def join(cls, parts: Sequence["Pairs"] = ()) -> "Pairs":
@@ -55,9 +53,7 @@ class Pairs:
         return Pairs(self.keys[chosen], self.counts[chosen])
 
     def level(self) -> Level:
-        return Level(
-            np.stack([self.keys & 0xFFFFFFFF, self.keys >> 32], axis=1).astype(np.int32), self.counts
-        )
+        return Level(np.stack([self.keys & 0xFFFFFFFF, self.keys >> 32], axis=1).astype(np.int32), self.counts)
 
     def named(self, items: Items) -> "Pairs":
         """With each item i replaced by items[i]."""

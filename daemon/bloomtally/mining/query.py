@@ -92,13 +92,9 @@ class Query:
         if self.min_support is not None and self.min_count is not None:
             raise InputError("give --min-support or --min-count, not both")
         if self.confidence > 1:
-            raise InputError(
-                f"--min-confidence is a share up to 1, not {self.min_confidence}: write 0.8 or 80%"
-            )
+            raise InputError(f"--min-confidence is a share up to 1, not {self.min_confidence}: write 0.8 or 80%")
         for name in ("min_count", "top", "max_length"):
-            if (value := getattr(self, name)) is not None and not (
-                isinstance(value, int) and 0 < value < 1 << 62
-            ):
+            if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 0 < value < 1 << 62):
                 raise InputError(f"--{name.replace('_', '-')} must be a whole number from 1, not {value}")
         measure_named(self.sort, "--sort")
         self.conditions()

@@ -92,9 +92,7 @@ def _descend(
                     best = found
                 except LimitError:
                     threshold = middle
-            return best, (
-                "A lower support gives too many sets, so the search stopped here; --max-length helps.",
-            )
+            return best, ("A lower support gives too many sets, so the search stopped here; --max-length helps.",)
     assert best is not None
     return best, ()
 

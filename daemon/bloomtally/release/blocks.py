@@ -121,24 +121,16 @@ class Blocks:
     def count(self, census: Pairs) -> Counts:
         """Each block's baskets today, from a census by this sequence's cuts."""
         table = self._table[: self._count]
-        blocks = (
-            np.searchsorted(census_key(table[:, _CLOSING], table[:, _SINCE]), census.keys, side="right") - 1
-        )
+        blocks = np.searchsorted(census_key(table[:, _CLOSING], table[:, _SINCE]), census.keys, side="right") - 1
         return np.bincount(blocks, census.counts, self._count).astype(np.int64)
 
-    def close(
-        self, cut: Cut, fresh: Pairs, live: Counts, edges: Collection[int], restart: bool = False
-    ) -> Closing:
+    def close(self, cut: Cut, fresh: Pairs, live: Counts, edges: Collection[int], restart: bool = False) -> Closing:
         hours, inverse = np.unique(census_parts(fresh.keys)[1], return_inverse=True)
         blocks = split(hours, np.bincount(inverse, fresh.counts).astype(np.int64), edges)
-        resized = (
-            {} if restart else {int(block): int(live[block]) for block in np.flatnonzero(live != self.sizes)}
-        )
+        resized = {} if restart else {int(block): int(live[block]) for block in np.flatnonzero(live != self.sizes)}
         return Closing(self.closings, cut, blocks, resized, restart)
 
-    def coverage(
-        self, since: int | None, until: int | None, floor: int | None, live: Counts
-    ) -> Coverage | None:
+    def coverage(self, since: int | None, until: int | None, floor: int | None, live: Counts) -> Coverage | None:
         """What a release of these hours covers, or None while it must wait for a new block.
 
         A block that has lost baskets would show them by its difference, so it goes out again only together
@@ -155,9 +147,7 @@ class Blocks:
             return None
         if table[covered[-1], _CLOSING] < table[inside, _CHANGED].max():
             return None
-        stretches = [
-            stretch for first, stop in _ranges(covered) for stretch in self._stretches(first, stop, floor)
-        ]
+        stretches = [stretch for first, stop in _ranges(covered) for stretch in self._stretches(first, stop, floor)]
         return Coverage(covered + self._first_number, live[covered], tuple(stretches))
 
     def _stretches(self, first: int, stop: int, floor: int | None) -> list[Stretch]:

@@ -22,9 +22,7 @@ def sample_step(baskets: int) -> int:
 
 
 def release_note(base: int, min_group: int, certified: bool) -> str:
-    proof = (
-        f"This release alone proves no group of under {min_group} baskets." if certified else "NOT CERTIFIED."
-    )
+    proof = f"This release alone proves no group of under {min_group} baskets." if certified else "NOT CERTIFIED."
     return f"Counts are rounded down to multiples of {base}. {proof}"
 
 

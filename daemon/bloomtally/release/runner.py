@@ -39,9 +39,7 @@ class AuditRunner:
     def __init__(self, disabled: Collection[str] = (), timeout: float = TIMEOUT) -> None:
         plugins = installed()
         if unknown := set(disabled) - set(plugins):
-            raise InputError(
-                f"audits.disabled names {min(unknown)}, which `bloomtally plugins` does not list"
-            )
+            raise InputError(f"audits.disabled names {min(unknown)}, which `bloomtally plugins` does not list")
         self.names = [name for name in plugins if name not in disabled]
         self._timeout, self._closed = timeout, False
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None

@@ -12,9 +12,7 @@ class Terms:
     base: int = option(10, "Released counts are rounded down to multiples of this.")
     min_group: int = option(5, "A reader must not be able to prove a group of fewer baskets than this.")
     uncertified: bool = option(False, "Release without a witness, marked as uncertified.")
-    check: tuple[str, ...] = option(
-        (), "An audit whose optional part is to run: differencing, reconstruction."
-    )
+    check: tuple[str, ...] = option((), "An audit whose optional part is to run: differencing, reconstruction.")
     hide: tuple[tuple[str, ...], ...] = option((), "A sensitive set to withhold, as comma-separated items.")
 
     def __post_init__(self) -> None:

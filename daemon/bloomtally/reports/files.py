@@ -28,9 +28,7 @@ _SETS_AT_ONCE = 1 << 13
 def check_target(path: Path, formats: Sequence[str] = FORMATS) -> None:
     """Refuse a path that could not be written, before long work starts."""
     if path.suffix.lower() not in formats:
-        raise InputError(
-            f"{path}: the extension picks the format, so end the name with {' or '.join(formats)}"
-        )
+        raise InputError(f"{path}: the extension picks the format, so end the name with {' or '.join(formats)}")
     if path.is_dir():
         raise InputError(f"{path}: this is a folder; name a file")
     if not path.parent.is_dir():
@@ -111,11 +109,7 @@ def _for_spreadsheets(frame: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
     arrays = [
-        pl.struct(pl.col(name).alias("_"))
-        .struct.json_encode()
-        .str.slice(len('{"_":'))
-        .str.head(-1)
-        .alias(name)
+        pl.struct(pl.col(name).alias("_")).struct.json_encode().str.slice(len('{"_":')).str.head(-1).alias(name)
         for name, dtype in frame.schema.items()
         if dtype == pl.List
     ]

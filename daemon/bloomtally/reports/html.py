@@ -52,9 +52,7 @@ def _data(result: Result) -> dict[str, object]:
     total = len(rules)
     if total > MOST_RULES:
         rules = rules.take(np.arange(MOST_RULES))
-        notes.append(
-            f"This page holds the first {MOST_RULES:,} of {total:,} rules. --rules FILE writes them all."
-        )
+        notes.append(f"This page holds the first {MOST_RULES:,} of {total:,} rules. --rules FILE writes them all.")
     # Only the items of these rules are named, since a page gets passed on.
     used = np.setdiff1d(np.union1d(rules.antecedents, rules.consequents), [-1])
     names = [result.names[item] for item in used]

@@ -64,11 +64,7 @@ class Loops:
 
     def hung(self) -> list[str]:
         now = time.monotonic()
-        return [
-            loop.name
-            for loop, _ in self._running
-            if loop.stuck_after and now - loop.stepped > loop.stuck_after
-        ]
+        return [loop.name for loop, _ in self._running if loop.stuck_after and now - loop.stepped > loop.stuck_after]
 
     def troubles(self) -> list[str]:
         return list(dict.fromkeys(loop.trouble for loop, _ in self._running if loop.trouble))

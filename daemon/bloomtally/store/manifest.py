@@ -44,9 +44,7 @@ def write_manifest(path: Path, before: Set[Entry], after: Set[Entry]) -> None:
         with closing(sqlite3.connect(path)) as database:
             # With EXTRA, the journal's removal is synced too: a commit is never undone by a power cut.
             database.executescript(f"PRAGMA synchronous = EXTRA; BEGIN; {_SCHEMA}")
-            database.executemany(
-                "DELETE FROM segments WHERE name = ?", [entry[:1] for entry in before - after]
-            )
+            database.executemany("DELETE FROM segments WHERE name = ?", [entry[:1] for entry in before - after])
             database.executemany("INSERT OR REPLACE INTO segments VALUES (?, ?, ?)", after - before)
             database.execute("INSERT OR REPLACE INTO seal VALUES (0, ?)", [_digest(after)])
             database.commit()

@@ -37,9 +37,7 @@ class MatchCache:
         with entry.lock:
             if entry.matches is None:
                 segment.verify()
-                entry.matches = self._mapped(
-                    Matches.of(*match(segment.slices, positions), segment.table.rows)
-                )
+                entry.matches = self._mapped(Matches.of(*match(segment.slices, positions), segment.table.rows))
             elif entry.items < len(positions):
                 segment.verify_size()
                 rows, items = match(segment.slices, positions[entry.items :])

@@ -119,9 +119,7 @@ class PartitionStore:
         return unseen
 
     def append(self, filters: Filters, first: int, stop: int, last_record: tuple[int, int] | None) -> None:
-        header = Header(
-            claim=self._claim, partition=self.partition, first=first, stop=stop, last_record=last_record
-        )
+        header = Header(claim=self._claim, partition=self.partition, first=first, stop=stop, last_record=last_record)
         self._checkpoint((), [self._write(header, Slices.of(filters))])
 
     def _write(self, header: Header, slices: Slices) -> Segment:
@@ -158,9 +156,7 @@ class PartitionStore:
         self._listed = set()
         self._list(segments)
 
-    def _rewrite(
-        self, old: Sequence[Segment], retracted: Collection[int] = (), since: int | None = None
-    ) -> None:
+    def _rewrite(self, old: Sequence[Segment], retracted: Collection[int] = (), since: int | None = None) -> None:
         """Neighbouring segments as one, less the baskets that are retracted or expired."""
         for segment in old:
             try:

@@ -88,9 +88,7 @@ def open_segment(path: Path, verify: bool = True) -> Segment:
         _verify(path, data)
     text = data[_START.size : _START.size + _START.unpack_from(data)[2]]
     if (version := msgspec.json.decode(text, type=_Version).v) != VERSION:
-        raise InputError(
-            f"{path} has format {version}, from a newer bloomtally: upgrade, or use another --state-dir"
-        )
+        raise InputError(f"{path} has format {version}, from a newer bloomtally: upgrade, or use another --state-dir")
     header = msgspec.json.decode(text, type=Header)
     runs = np.frombuffer(data, RUN, header.runs, at := _aligned(_START.size + len(text)))
     bits = np.frombuffer(data, np.uint8, offset=at + _aligned(runs.nbytes))

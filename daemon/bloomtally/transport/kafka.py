@@ -52,18 +52,14 @@ class KafkaLog:
         except errors.OffsetOutOfRangeError as error:
             raise OutOfRange(f"Kafka no longer has the records needed to {doing}") from error
         except errors.FencedInstanceIdError as error:
-            raise Fenced(
-                "another process has joined under this one's name: give each its own --name"
-            ) from error
+            raise Fenced("another process has joined under this one's name: give each its own --name") from error
         except errors.AuthorizationError as error:
             raise BrokerError(
                 f"Kafka does not allow this user to {doing}: see the ACLs in docs/operating.md"
             ) from error
         except (errors.KafkaError, OSError) as error:
             servers = ",".join(self._options["bootstrap_servers"])
-            cause = (
-                _complaint.text if isinstance(error, errors.KafkaTimeoutError) and _complaint.text else error
-            )
+            cause = _complaint.text if isinstance(error, errors.KafkaTimeoutError) and _complaint.text else error
             raise BrokerError(
                 f"cannot {doing} at {servers} ({cause}): check that the broker runs, --bootstrap, and TLS and SASL"
             ) from error
@@ -113,9 +109,7 @@ class KafkaLog:
     def ends(self, topic: str, partitions: Collection[int]) -> dict[int, int]:
         return self._look_up(self._offsets.end_offsets, topic, partitions)
 
-    def _look_up(
-        self, offsets: Callable[..., Any], topic: str, partitions: Collection[int]
-    ) -> dict[int, int]:
+    def _look_up(self, offsets: Callable[..., Any], topic: str, partitions: Collection[int]) -> dict[int, int]:
         if not partitions:
             return {}
         with self._lock, self.translated(f"read the offsets of {topic}"):
@@ -240,17 +234,13 @@ class KafkaMembership(ConsumerRebalanceListener):  # type: ignore[misc]
         return self._held
 
     def commit(self, offsets: Mapping[int, tuple[int, str]]) -> None:
-        marks = {
-            TopicPartition(self._topic, at): OffsetAndMetadata(*mark, -1) for at, mark in offsets.items()
-        }
+        marks = {TopicPartition(self._topic, at): OffsetAndMetadata(*mark, -1) for at, mark in offsets.items()}
         with self._log.translated(f"commit for the group {self._group}"):
             self._consumer.commit(marks, timeout_ms=self._log.timeout_ms)
 
     def committed(self, partition: int) -> tuple[int, str] | None:
         with self._log.translated(f"read the offsets of the group {self._group}"):
-            mark = self._consumer.committed(
-                TopicPartition(self._topic, partition), True, self._log.timeout_ms
-            )
+            mark = self._consumer.committed(TopicPartition(self._topic, partition), True, self._log.timeout_ms)
         return (mark.offset, mark.metadata or "") if mark else None
 
     def close(self, leave: bool) -> None:

@@ -108,9 +108,7 @@ class MemoryCursor:
     topic: str
 
     def read(self, positions: Mapping[int, int]) -> dict[int, Fetched]:
-        return {
-            number: self.log.fetch(self.topic, number, position) for number, position in positions.items()
-        }
+        return {number: self.log.fetch(self.topic, number, position) for number, position in positions.items()}
 
     def close(self) -> None:
         pass

@@ -18,9 +18,7 @@ JobName = Annotated[str, Meta(pattern=JOB_NAME)]
 Hour = Annotated[int, Meta(ge=-(1 << 31), le=(1 << 31) - 1)]
 Hours = Annotated[int, Meta(ge=1, le=1_000_000)]
 Label = Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]*\Z", max_length=2048)]
-Filter = Annotated[
-    list[Annotated[int, Meta(ge=0, lt=1 << MAX_LOG_BITS)]], Meta(min_length=1, max_length=4096)
-]
+Filter = Annotated[list[Annotated[int, Meta(ge=0, lt=1 << MAX_LOG_BITS)]], Meta(min_length=1, max_length=4096)]
 Listed = list[Annotated[list[Id], Meta(min_length=1, max_length=64)]]
 
 
@@ -163,9 +161,7 @@ class StatusRequest(Request, kw_only=True):
     accept: list[Gap] = []  # Gaps that the operator gives up on.
 
 
-ControlMessage: TypeAlias = (
-    Claim | Item | Job | JobRemoved | Batch | Retraction | Question | Round | StatusRequest
-)
+ControlMessage: TypeAlias = Claim | Item | Job | JobRemoved | Batch | Retraction | Question | Round | StatusRequest
 
 
 class ControlState:

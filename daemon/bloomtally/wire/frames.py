@@ -96,9 +96,7 @@ def _judge(frame: Words, key: np.uint64, partition: int, partitions: int) -> int
 
 
 @kernel
-def _judge_all(
-    words: Words, starts: Indices, key: np.uint64, partition: int, partitions: int, faults: Bytes
-) -> None:
+def _judge_all(words: Words, starts: Indices, key: np.uint64, partition: int, partitions: int, faults: Bytes) -> None:
     for frame in range(len(faults)):
         if not faults[frame]:
             faults[frame] = _judge(words[starts[frame] : starts[frame + 1]], key, partition, partitions)
@@ -110,9 +108,7 @@ class Unpacked:
     rejects: list[tuple[int, str]]  # Each refused record's offset, and its key in REASONS.
 
 
-def unpack(
-    values: Sequence[bytes], offsets: Sequence[int], key_id: str, partition: int, partitions: int
-) -> Unpacked:
+def unpack(values: Sequence[bytes], offsets: Sequence[int], key_id: str, partition: int, partitions: int) -> Unpacked:
     """Many records at once, since frames may be as small as one basket. A frame counts whole or not at all."""
     sizes = np.fromiter(map(len, values), np.int64, len(values))
     faults = np.zeros(len(values), np.uint8)

@@ -45,9 +45,7 @@ class Cluster:
         self._deadline: Callable[[], float] = time.time
         self._wanted: Callable[[], bool] = lambda: True
 
-    def run(
-        self, attempt: Callable[[], Value], deadline: Callable[[], float], wanted: Callable[[], bool]
-    ) -> Value:
+    def run(self, attempt: Callable[[], Value], deadline: Callable[[], float], wanted: Callable[[], bool]) -> Value:
         """Each count within `attempt` waits for missing partitions until deadline()."""
         self._deadline, self._wanted = deadline, wanted
         for _ in range(_ATTEMPTS):
@@ -152,9 +150,7 @@ class _Asking:
         if self._numbers is None:
             self._partials.skip()
             used = (
-                np.arange(len(ids))
-                if work.operation == "sample"
-                else np.flatnonzero(np.bincount(work.items.ravel()))
+                np.arange(len(ids)) if work.operation == "sample" else np.flatnonzero(np.bincount(work.items.ravel()))
             )
             self._numbers = np.r_[used, -1].astype(np.int32)  # The last stands for any item unknown here.
         places = np.zeros(len(ids) + 1, np.int32)
@@ -191,6 +187,4 @@ def _summed(outcomes: list[Outcome]) -> Counts:
 
 
 def _summed_sparse(outcomes: list[Outcome]) -> Pairs:
-    return reduce(
-        add, (Pairs(outcome.keys.astype(np.int64, copy=False), outcome.counts) for outcome in outcomes)
-    )
+    return reduce(add, (Pairs(outcome.keys.astype(np.int64, copy=False), outcome.counts) for outcome in outcomes))

@@ -52,9 +52,7 @@ def default_name(folder: Path) -> str:
 class Worker:
     """A service.serving.Service."""
 
-    def __init__(
-        self, config: Config, connect: Callable[[], Log], clock: Callable[[], float] = time.time
-    ) -> None:
+    def __init__(self, config: Config, connect: Callable[[], Log], clock: Callable[[], float] = time.time) -> None:
         if config.worker.state_dir is None:
             raise InputError("the worker needs a folder for its state: give --state-dir, or worker.state_dir")
         self._audits = AuditRunner(config.audits.disabled, seconds(config.audits.timeout, "audits.timeout"))
@@ -93,9 +91,7 @@ class Worker:
     def start(self) -> None:
         context, channel = self.context, self.context.channel
         context.control.catch_up()  # Retractions must be known before any frame is stored.
-        self._membership = channel.log.join(
-            channel.topic("transactions"), f"{channel.prefix}.workers", context.name
-        )
+        self._membership = channel.log.join(channel.topic("transactions"), f"{channel.prefix}.workers", context.name)
         logger.info(
             "worker %s on %s, audits: %s",
             context.name,
@@ -172,9 +168,7 @@ class Worker:
         if context.assigned is None:
             problems.append("it has not joined its consumer group yet")
         elif claim := context.control.claim:
-            unchecked = [
-                p for p in context.assigned if p < claim.partitions and not (p in feeds and feeds[p].checked)
-            ]
+            unchecked = [p for p in context.assigned if p < claim.partitions and not (p in feeds and feeds[p].checked)]
             problems += (f"partition {partition} is being opened" for partition in sorted(unchecked))
         shown = {
             "worker": context.name,

@@ -16,9 +16,7 @@ from bloomtally.wire.control import Gap
 from bloomtally.wire.replies import PartitionStatus, Reject
 from bloomtally.worker.context import Context
 
-_CHECKPOINT_SECONDS = (
-    5.0  # Kafka holds the records meanwhile, so this bounds only what a restart reads again.
-)
+_CHECKPOINT_SECONDS = 5.0  # Kafka holds the records meanwhile, so this bounds only what a restart reads again.
 _PARSE_BYTES = 1 << 21
 
 logger = logging.getLogger(__name__)
@@ -72,9 +70,7 @@ class Feed:
         values, offsets = [record.value or b"" for record in records], [record.offset for record in records]
         unpacked = frames.unpack(values, offsets, claim.key, self.partition, claim.partitions)
         for offset, reason in unpacked.rejects:
-            self._rejects.append(
-                Reject("transactions", self.partition, offset, reason, frames.REASONS[reason])
-            )
+            self._rejects.append(Reject("transactions", self.partition, offset, reason, frames.REASONS[reason]))
         self._pending.append(unpacked.filters)
         self._rows += len(unpacked.filters) + len(unpacked.rejects)
         self._bytes += unpacked.filters.words.nbytes

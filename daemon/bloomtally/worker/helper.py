@@ -66,21 +66,15 @@ class Helper:
         entry.task, entry.heard = None, time.monotonic()
         return True
 
-    def _perform(
-        self, task: Task, partitions: set[int]
-    ) -> tuple[int, int, int | None, Packed, Packed] | None:
+    def _perform(self, task: Task, partitions: set[int]) -> tuple[int, int, int | None, Packed, Packed] | None:
         control = self._context.control
         if not all(map(control.numbers.__contains__, task.ids)):
             control.catch_up()
         try:
             numbers = np.array([control.numbers[name] for name in task.ids], np.int32)
         except KeyError:
-            raise WorkerError(
-                "the workers know different items: give them all the same limits.items"
-            ) from None
-        work = Work(
-            task.operation, task.selection, task.before, numbers[task.items.array()], task.detail.array()
-        )
+            raise WorkerError("the workers know different items: give them all the same limits.items") from None
+        work = Work(task.operation, task.selection, task.before, numbers[task.items.array()], task.detail.array())
         if (outcome := self._counting.perform(work, partitions)) is None:
             return None
         places = np.full(len(control.ids) + 1, len(numbers), np.int32)

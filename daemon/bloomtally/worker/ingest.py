@@ -52,11 +52,7 @@ class Ingest:
 
     def _follow_assignment(self, assigned: frozenset[int]) -> None:
         held = {partition for partition in assigned if partition < self._context.claim.partitions}
-        feeds = {
-            number: feed
-            for number, feed in self.feeds.items()
-            if number in held and feed.store.folder.is_dir()
-        }
+        feeds = {number: feed for number, feed in self.feeds.items() if number in held and feed.store.folder.is_dir()}
         try:
             for partition in sorted(held - feeds.keys()):
                 feeds[partition] = Feed(self._context, store := self._open(partition))
@@ -70,9 +66,7 @@ class Ingest:
 
     def _open(self, partition: int) -> PartitionStore:
         claim, repairs = self._context.claim, self._context.metrics.repairs
-        return PartitionStore(
-            self._folder.partition(partition), partition, f"{claim.key}/{claim.id}", repairs.inc
-        )
+        return PartitionStore(self._folder.partition(partition), partition, f"{claim.key}/{claim.id}", repairs.inc)
 
     def _read(self) -> bool:
         feeds, busy = self.feeds, False
@@ -146,9 +140,7 @@ class Ingest:
         feed.rebuildable = beginning == 0 and store.origin == 0
         stored = store.segments[-1].header.stop if store.segments else 0
         last = store.last_record
-        if feed.end < stored or (
-            last and last[0] >= beginning and self._fingerprint(partition, last[0]) != last
-        ):
+        if feed.end < stored or (last and last[0] >= beginning and self._fingerprint(partition, last[0]) != last):
             return Gap(partition, stored, stored, anew=True)
         if feed.start < beginning:
             return Gap(partition, feed.start, beginning if feed.limit is None else min(beginning, feed.limit))

@@ -114,9 +114,7 @@ class Jobs:
     def _attend(self, standing: _Standing, live: Counts | None) -> None:
         context, job = self._context, standing.job
         try:
-            self._publisher.publish(
-                job.name
-            )  # The last leader may have died between deciding and publishing.
+            self._publisher.publish(job.name)  # The last leader may have died between deciding and publishing.
             context.check_window(job.window)
             if list(self._standing).index(job.name) >= (most := context.config.limits.jobs):
                 raise LimitError(f"a prefix may have {most} jobs: remove one, or raise limits.jobs")
@@ -133,13 +131,9 @@ class Jobs:
         context, job = self._context, standing.job
         since, until = hours_between(None, None, job.window, context.clock())
         since = self._cluster.floor(since)
-        coverage = (
-            None if live is None else self._ledger.blocks.coverage(since, until, self._cluster.floor(), live)
-        )
+        coverage = None if live is None else self._ledger.blocks.coverage(since, until, self._cluster.floor(), live)
         if coverage is None:
-            return self._report(
-                standing, state="waiting", detail=f"for a new block of over {MIN_BLOCK} baskets"
-            )
+            return self._report(standing, state="waiting", detail=f"for a new block of over {MIN_BLOCK} baskets")
         covered = coverage.ranges, int(coverage.sizes.sum())
         if (last := self._ledger.latest.get(job.name)) and last.definition == definition_of(job):
             unchanged, due = (last.blocks, last.baskets) == covered, last.time + job.every
@@ -175,13 +169,7 @@ class Jobs:
 
     def _judged(self, standing: _Standing, judgement: Judgement) -> None:
         labels, verdicts = self._context.control.labels, judgement.verdicts
-        named = {
-            item
-            for verdict in verdicts.values()
-            for f in verdict.findings
-            for items in f.sets
-            for item in items
-        }
+        named = {item for verdict in verdicts.values() for f in verdict.findings for items in f.sets for item in items}
         holders = [audit for audit, verdict in verdicts.items() if verdict.outcome != "passed"]
         if holders:
             self._context.metrics.releases.labels("held").inc()

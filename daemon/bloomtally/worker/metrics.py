@@ -33,9 +33,7 @@ class Metrics:
         self.rejects = counter("rejects_total", "Records that could not be read.", "reason")
         self.repairs = counter("repairs_total", "State files found damaged.")
         self.questions = counter("questions_total", "Questions, by whether they were answered.", "outcome")
-        self.releases = counter(
-            "releases_total", "Releases, by whether they went out or were held.", "outcome"
-        )
+        self.releases = counter("releases_total", "Releases, by whether they went out or were held.", "outcome")
         self.audit_failures = counter("audit_failures_total", "Audits that gave no verdict.", "audit", "kind")
         self.audit_seconds = histogram("audit_seconds", "Time that an audit took.", "audit")
         self.checkpoint_seconds = histogram("checkpoint_seconds", "Time to write and record a segment.")
@@ -71,12 +69,8 @@ class StateCollector:
 
         held, jobs = self.partitions(), self.jobs()
         yield family("lag_records", "Records not read yet.", "partition", {p.partition: p.lag for p in held})
-        yield family(
-            "stored_baskets", "Baskets on disk.", "partition", {p.partition: p.baskets for p in held}
-        )
-        yield family(
-            "state_bytes", "Size of the segments.", "partition", {p.partition: p.bytes for p in held}
-        )
+        yield family("stored_baskets", "Baskets on disk.", "partition", {p.partition: p.baskets for p in held})
+        yield family("state_bytes", "Size of the segments.", "partition", {p.partition: p.bytes for p in held})
         gaps: dict[object, float] = {p.partition: p.gap is not None for p in held}
         yield family("gap", "1 while baskets are missing for good.", "partition", gaps)
         holds: dict[object, float] = {job.job: job.state in ("held", "refused") for job in jobs}

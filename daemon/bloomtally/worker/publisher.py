@@ -64,9 +64,7 @@ class Publisher:
         draft = Draft(job.name, job.terms, found, ids, listed is not None)
         sample = self._cluster.sample(tally.scope, sample_step(tally.baskets))
         budget = seconds(context.config.audits.budget, "audits.budget")
-        case = draft.case(
-            sample, plan.coverage.numbers, plan.coverage.sizes, budget, self._earlier_releases()
-        )
+        case = draft.case(sample, plan.coverage.numbers, plan.coverage.sizes, budget, self._earlier_releases())
 
         judgement = self._audits.judge(case)
         if not context.leading:
@@ -76,9 +74,7 @@ class Publisher:
         for audit, kind in judgement.failed.items():
             context.metrics.audit_failures.labels(audit, kind).inc()
         if judgement.passed:
-            release = self._message(
-                plan, number, draft.result(case, judgement.verdicts, limits), judgement.certified
-            )
+            release = self._message(plan, number, draft.result(case, judgement.verdicts, limits), judgement.certified)
             self._decide(plan, release, tally.baskets)
         return judgement
 
@@ -130,9 +126,7 @@ class Publisher:
         number, sent = self._published.get(job, (0, 0.0))
         decision = self._ledger.latest.get(job)
         if decision and (decision.number != number or time.monotonic() - sent > _REPEAT_SECONDS):
-            self._context.channel.send_encoded(
-                "results", (release_key(job, decision.number), bytes(decision.release))
-            )
+            self._context.channel.send_encoded("results", (release_key(job, decision.number), bytes(decision.release)))
             self._published[job] = decision.number, time.monotonic()
             logger.info("published release %d of %s", decision.number, job)
 

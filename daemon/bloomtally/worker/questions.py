@@ -99,9 +99,7 @@ class Questions:
         found = find(question.query, Tally(self._cluster, scope), ids, context.config.limits, listed)
         frequent = found.search.frequent
         # The owner also learns which of the items that its constraints name exist.
-        named = [
-            context.control.numbers[name] for name in question.query.items if name in context.control.numbers
-        ]
+        named = [context.control.numbers[name] for name in question.query.items if name in context.control.numbers]
         items = np.union1d(frequent.items, np.array(named, np.int32))
         return Answer(
             request=question.id,
@@ -121,9 +119,7 @@ class Questions:
     def _count(self, round: Round, view: View, scope: Scope) -> Supports:
         context, limit = self._context, self._context.config.limits
         if len(round.sets) // round.size > limit.candidates or len(round.filters) > limit.items:
-            raise LimitError(
-                f"a round may list {limit.candidates:,} sets and {limit.items:,} filters: list fewer"
-            )
+            raise LimitError(f"a round may list {limit.candidates:,} sets and {limit.items:,} filters: list fewer")
         sets = np.array(numbers_of(context, round.items), np.int32)[np.array(round.sets, np.int64)]
         counts = self._cluster.count(sets.reshape(-1, round.size), scope, None).tolist() if len(sets) else []
         # By length, so that one long filter does not widen all the others.

@@ -15,12 +15,8 @@ def refusal(request: str, error: Exception) -> Refusal:
     if isinstance(error, LimitError):
         return Refusal(request=request, kind="limit", reason=str(error))
     if isinstance(error, MemoryError):
-        return Refusal(
-            request=request, kind="limit", reason=f"the worker ran out of memory: {EXPLOSION_REMEDY}"
-        )
+        return Refusal(request=request, kind="limit", reason=f"the worker ran out of memory: {EXPLOSION_REMEDY}")
     if isinstance(error, WorkerError):
         return Refusal(request=request, kind="worker", reason=str(error))
     logger.error("%s failed", request, exc_info=error)
-    return Refusal(
-        request=request, kind="worker", reason=f"the worker failed with {error!r:.200}: see its log"
-    )
+    return Refusal(request=request, kind="worker", reason=f"the worker failed with {error!r:.200}: see its log")

@@ -84,9 +84,7 @@ class Counting:
         if any(segments is None for _, segments in stored):
             return None
         try:
-            return self._count(
-                work, [(feed, segment) for feed, segments in stored for segment in segments or ()]
-            )
+            return self._count(work, [(feed, segment) for feed, segments in stored for segment in segments or ()])
         except OSError as error:
             raise WorkerError(f"the worker cannot write its scratch files: {error.strerror}") from error
 
@@ -119,13 +117,9 @@ class Counting:
                 for feed, segment in stored:
                     with _reading(feed, segment):
                         segment.verify()
-                    counts += count_literal(
-                        segment.table, segment.slices, work.selection, work.detail.astype("u4")
-                    )
+                    counts += count_literal(segment.table, segment.slices, work.selection, work.detail.astype("u4"))
         floors = [segment.header.kept_since for _, segment in stored if segment.header.kept_since is not None]
-        return Outcome(
-            scope.baskets, before.baskets if before else 0, max(floors, default=None), counts, keys
-        )
+        return Outcome(scope.baskets, before.baskets if before else 0, max(floors, default=None), counts, keys)
 
 
 @contextmanager

@@ -55,9 +55,7 @@ def compatible(projections: Sequence[Projection], budget: Budget | None = None) 
     return Answer(status, None if counts is None else _data(kinds, counts))
 
 
-def count_ordered(
-    projections: Sequence[Projection], limit: int = 10_000, budget: Budget | None = None
-) -> Number:
+def count_ordered(projections: Sequence[Projection], limit: int = 10_000, budget: Budget | None = None) -> Number:
     """Data sets as the paper counts them: sequences of baskets. At most `limit` multisets are enumerated."""
     chain = join.chain_of(projections)
     if pairwise_consistent(projections) and join.is_acyclic(chain):
@@ -72,9 +70,7 @@ def count_ordered(
     return Number.of(sum(map(join.ordered, alone)), complete)
 
 
-def count_multisets(
-    projections: Sequence[Projection], limit: int = 10_000, budget: Budget | None = None
-) -> Number:
+def count_multisets(projections: Sequence[Projection], limit: int = 10_000, budget: Budget | None = None) -> Number:
     """Data sets whatever the order of their baskets. These have no closed form, even for two projections."""
     found, complete = _enumerate(projections, limit, budget or Budget())
     return Number.of(len(found), complete)

@@ -61,9 +61,7 @@ def joins_one_way(chain: Chain) -> bool:
     data = chain[0][0].cells
     for projection, separator in chain[1:]:
         cells = split(projection.cells, separator)
-        if any(
-            min(len(baskets), len(cells[shared])) > 1 for shared, baskets in split(data, separator).items()
-        ):
+        if any(min(len(baskets), len(cells[shared])) > 1 for shared, baskets in split(data, separator).items()):
             return False
         data = join([(Projection(frozenset().union(*data), data), frozenset()), (projection, separator)])
     return True

@@ -30,9 +30,7 @@ class Together:
         for block in sorted(set().union(*covered)):
             parts.setdefault(tuple(block in blocks for blocks in covered), []).append(block)
         self._blocks = list(parts.values())
-        spans = [
-            [part for part, covers in enumerate(parts) if covers[index]] for index in range(len(results))
-        ]
+        spans = [[part for part, covers in enumerate(parts) if covers[index]] for index in range(len(results))]
         sums = [
             Sum(self._unknowns(span, kinds), low, high)
             for (published, _), span in zip(results, spans, strict=True)

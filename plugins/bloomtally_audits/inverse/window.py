@@ -39,9 +39,7 @@ class Window:
         return cls(chosen + nearest.tolist())
 
     def kinds(self, group: Group) -> Indices:
-        present, named = (
-            sum(1 << self.items.index(i) for i in items) for items in (group.present, group.items)
-        )
+        present, named = (sum(1 << self.items.index(i) for i in items) for items in (group.present, group.items))
         return np.flatnonzero(np.arange(self.size) & named == present)
 
     def sums(self, published: Published) -> Iterator[Sum]:

@@ -63,9 +63,7 @@ class _Draft:
         basket = np.repeat(np.arange(len(self._rows)) + self._new, np.diff(baskets.starts))
         item = self._columns(baskets.items)
         total = self._new + len(self._rows)
-        self.bits = Bits(
-            _matrix(item, basket, len(self._items), total), _matrix(basket, item, total, len(self._items))
-        )
+        self.bits = Bits(_matrix(item, basket, len(self._items), total), _matrix(basket, item, total, len(self._items)))
         self.flipped = np.zeros(total, np.int64)
         self.flipped[: self._new] = 1
 
@@ -88,9 +86,7 @@ class _Draft:
         bands = [band for band in bands if len(band.sets)]
         columns = [self._columns(band.sets) for band in bands]
         width = max(sets.shape[1] for sets in columns)
-        padded = np.vstack(
-            [np.pad(s, ((0, 0), (0, width - s.shape[1])), constant_values=-1) for s in columns]
-        )
+        padded = np.vstack([np.pad(s, ((0, 0), (0, width - s.shape[1])), constant_values=-1) for s in columns])
         every = np.concatenate([self._codes[sets].sum(axis=1) for sets in columns])
         keys, first, row = np.unique(every, return_index=True, return_inverse=True)
         low, high = np.full(len(keys), -FAR), np.full(len(keys), FAR)

@@ -20,8 +20,7 @@ def can_shift(target: Target, itemset: tuple[int, ...], change: int, budget: Bud
         return False
     # A set can be raised only in baskets that hold all but one of its items, so its subsets must get there.
     demands = [
-        Band(sets, change - count(target.baskets, sets), np.full(len(sets), UNBOUNDED))
-        for sets in subsets_of(itemset)
+        Band(sets, change - count(target.baskets, sets), np.full(len(sets), UNBOUNDED)) for sets in subsets_of(itemset)
     ]
     demands[-1].low[0], demands[-1].high[0] = (change, UNBOUNDED) if change > 0 else (-UNBOUNDED, change)
     target = replace(target, demands=tuple(demands))
