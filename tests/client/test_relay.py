@@ -126,3 +126,33 @@ def test_what_kafka_lost_stops_the_relay_until_told(deployment, source, lost):
 def test_orders_are_never_read_from_the_workers_prefix(deployment):
     with pytest.raises(InputError, match="owner's own topics"):
         Relay(deployment.owner, deployment.log, Route("bloomtally.control", OrderFormat("items")))
+
+
+def test_a_relay_goes_on_after_its_batches_are_retracted(deployment, source):
+    place(source, BASKETS[:100])
+    with relaying(deployment, source) as relay:
+        wait_for(deployment, BASKETS[:100])
+        retracted = {
+            sent.id for partition in (0, 1) for sent in deployment.owner.batches.retract(f"orders/{partition}")
+        }
+        eventually(lambda: retracted.isdisjoint(lane.batch for lane in relay._lanes.values()))
+        place(source, BASKETS[100:])
+        wait_for(deployment, BASKETS[100:])
+
+
+def test_a_relay_that_gets_its_partitions_back_does_not_trust_its_memory(deployment, source):
+    place(source, BASKETS[:100])
+    with relaying(deployment, source, name="sleeper") as sleeper:
+        wait_for(deployment, BASKETS[:100])
+        sleeper.loops.stop()
+        source.remove_member(group := "bloomtally.relay.orders", "sleeper")
+        place(source, BASKETS[100:200])
+        with relaying(deployment, source, name="stand-in"):
+            wait_for(deployment, BASKETS[:200])
+        source.remove_member(group, "stand-in")
+        source.join("orders", group, "sleeper")
+        place(source, BASKETS[200:])
+        sleeper._take_part()
+        while sleeper._step():
+            pass
+    wait_for(deployment, BASKETS)

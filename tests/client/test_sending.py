@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from bloomtally.channel import Outbox
 from bloomtally.client import producer as producer_module
 from bloomtally.client.owner import Owner
 from bloomtally.client.producer import Producer
@@ -173,3 +174,31 @@ def test_small_segments_are_merged(tmp_path):
         eventually(lambda: len(list(tmp_path.glob("w0/*/*.segment"))) < 12)
         deployment.restart()
         assert holds(deployment, A[:70])
+
+
+def test_a_producer_goes_on_after_its_batch_is_retracted(deployment, monkeypatch):
+    monkeypatch.setattr(producer_module, "_LOOK_SECONDS", 0)
+    with Producer(deployment.key, log=deployment.log, name="till") as producer:
+        producer.send_many(A)
+        producer.flush()
+        deployment.owner.batches.retract("till")
+        producer.send_many(B)
+    assert holds(deployment, B) and deployment.owner.batches.all()[-1].baskets == len(B)
+
+
+def test_writes_in_flight_are_bounded():
+    class Silent:
+        started = 0
+
+        def append(self, *_):
+            self.started += 1
+            return self.never
+
+        def never(self):
+            raise BrokerError("the broker is away")
+
+    outbox = Outbox(log := Silent())
+    with pytest.raises(BrokerError):
+        for _ in range(1000):
+            outbox.append("topic", 0, None, bytes(1 << 20))
+    assert log.started <= 17

@@ -5,14 +5,20 @@ import sys
 
 import pytest
 
+from tests.support.faults import LONG
+
+INPUTS = 1_000_000 if LONG else 100_000
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_million_fuzzed_inputs_give_only_clean_rejections():
+def test_fuzzed_inputs_give_only_clean_rejections():
     env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}  # A read out of bounds becomes an error.
-    ran = subprocess.run([sys.executable, "-m", "tests.wire.fuzz", "1000000"], env=env, capture_output=True, text=True)
+    ran = subprocess.run(
+        [sys.executable, "-m", "tests.wire.fuzz", str(INPUTS)], env=env, capture_output=True, text=True
+    )
     assert ran.returncode == 0, ran.stderr
     outcomes = json.loads(ran.stdout)
-    assert sum(sum(counts.values()) for counts in outcomes.values()) == 1_000_000
+    assert sum(sum(counts.values()) for counts in outcomes.values()) == INPUTS
     assert outcomes["frames"].keys() == {
         "accepted",
         "format",

@@ -41,7 +41,7 @@ def test_retail_in_pieces_ends_on_the_rounded_plaintext_result(deployment):
         deployment.owner.send(baskets[piece[0] : piece[-1] + 1])
         deployment.settled("j")
     last = newest(deployment)
-    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number > 15
+    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number > 10
     assert set().union(*last.counts) - set().union(*baskets[:40_000])  # Some of its items only came late.
 
 

@@ -21,6 +21,7 @@ from bloomtally.transport.log import Log
 Moment: TypeAlias = date | str | int | float
 
 _MOST_WAITING = 500_000  # Baskets and their items, together. Past this, send() waits.
+_LOOK_SECONDS = 1.0  # How often `control` is read for a retraction.
 
 
 class Producer:
@@ -43,6 +44,7 @@ class Producer:
     ) -> None:
         self._session = Session(key, bootstrap, prefix=prefix, config=config, log=log)
         self._batch, self._linger = Batches(self._session).new(name), linger
+        self._name, self._look_at, self._retracted = name, 0.0, 0
         self._changed = threading.Condition()
         self._waiting: list[tuple[list[str], int, str]] = []
         self._size = self._taken = self._acknowledged = self._failures = self._hurried = 0
@@ -100,7 +102,7 @@ class Producer:
         try:
             self.flush()
             if self._taken:
-                self._batch.baskets = self._taken
+                self._batch.baskets = self._taken - self._retracted
                 self._session.channel.send("control", self._batch)
         finally:
             with self._changed:
@@ -115,8 +117,7 @@ class Producer:
             chunk = vocabulary.chunk(*zip(*entries, strict=True))
             while not self._closed:
                 try:
-                    if not sequence:
-                        self._session.channel.send("control", self._batch)
+                    self._open_batch()
                     following = stream.write(chunk, self._batch.id, sequence)
                     stream.flush()
                 except Exception as error:
@@ -128,6 +129,17 @@ class Producer:
                     sequence = following
                     self._settle(len(entries), None)
                     break
+
+    def _open_batch(self) -> None:
+        """List the batch. Once it is retracted, later baskets need another, or the worker would drop them too."""
+        control = self._session.control
+        if clock.monotonic() > self._look_at:
+            control.catch_up()
+            if self._batch.id in control.retracted:
+                self._batch, self._retracted = Batches(self._session).new(self._name), self._acknowledged
+            if self._batch.id not in control.batches:
+                self._session.channel.send("control", self._batch)
+            self._look_at = clock.monotonic() + _LOOK_SECONDS
 
     def _next_entries(self) -> list[tuple[list[str], int, str]]:
         with self._changed:

@@ -76,7 +76,7 @@ class Relay:
         self._cursor = source.cursor(route.topic)
         self._lanes: dict[int, _Lane] = {}
         self._held: frozenset[int] | None = None
-        self._poll_at = 0.0
+        self._poll_at, self._generation = 0.0, 0
         ProcessCollector(registry=self.registry)
         named: dict[str, Any] = {"namespace": "bloomtally_relay", "registry": self.registry}
         self._orders = Counter("orders_total", "Orders sent as filters.", **named)
@@ -111,7 +111,7 @@ class Relay:
 
     def _relay(self) -> bool:
         if time.monotonic() > self._poll_at:
-            self._held, self._poll_at = self._membership.poll(0.02), time.monotonic() + _GROUP_SECONDS
+            self._take_part()
         ends = self._source.ends(self._route.topic, self._held or ())
         lanes = self._lanes = {number: self._lanes.get(number) or self._resume(number, ends[number]) for number in ends}
         self._lag.set(sum(max(0, ends[number] - lane.start) for number, lane in lanes.items()))
@@ -136,6 +136,15 @@ class Relay:
                 )
         return True
 
+    def _take_part(self) -> None:
+        """Forget lanes that another relay may have moved on, and those whose batch was taken back."""
+        control = self._session.control
+        self._held, self._poll_at = self._membership.poll(0.02), time.monotonic() + _GROUP_SECONDS
+        control.catch_up()
+        if self._generation != self._membership.generation:
+            self._lanes, self._generation = {}, self._membership.generation
+        self._lanes = {number: lane for number, lane in self._lanes.items() if lane.batch not in control.retracted}
+
     def _commit(self, lanes: dict[int, _Lane]) -> None:
         notes = {n: msgspec.json.encode(_Note(lane.batch, lane.position, self._format)) for n, lane in lanes.items()}
         self._membership.commit({number: (lanes[number].start, note.decode()) for number, note in notes.items()})
@@ -157,16 +166,16 @@ class Relay:
         beginning = self._source.beginnings(route.topic, [partition])[partition]
         start, text = self._membership.committed(partition) or (beginning, "")
         note = msgspec.json.decode(text, type=_Note) if text.startswith("{") else None
-        if note and note.batch in control.retracted:
-            start, note = beginning, None  # Taking a relay's batch back starts that partition afresh.
         earlier = {b.id for b in control.batches.values() if b.content == self._origin(partition)} - control.retracted
-        if note is None and earlier and not text and not route.skip_lost:
-            raise InputError(
-                f"{place} was relayed before, but its group's offsets are gone: "
-                f"retract the batch {min(earlier)} to relay it all again, or add --skip-lost to go on from its end"
-            )
         if note is None and earlier:
+            if not route.skip_lost:
+                raise InputError(
+                    f"{place} was relayed before, but its group's offsets are gone: "
+                    f"retract the batch {min(earlier)} to relay it all again, or add --skip-lost to go on from its end"
+                )
             start = end
+        if note and note.batch in control.retracted:
+            start, note = note.stop, None  # What was relayed stays out, and later orders make a new batch.
         if not beginning <= start <= end:
             if not route.skip_lost:
                 raise InputError(f"{place} no longer has offset {start}, so orders are lost: add --skip-lost to go on")

@@ -58,14 +58,14 @@ def count_pairs(
             row = _visit(row_starts, row_items, item_rows, entry)
             if not chosen[row]:
                 continue
-            other = np.uint64(np.uint32(row_starts[row]))
             if all_partners:
                 for other in range(np.uint32(row_starts[row]), np.uint32(row_starts[row + np.uint64(1)])):
                     counts[index, np.uint32(slots[np.uint32(row_items[other])])] += sign
             else:
-                while row_items[other] != pivot:  # A row's items ascend, and the pivot is one of them.
-                    counts[index, np.uint32(slots[np.uint32(row_items[other])])] += sign
-                    other += np.uint64(1)
+                at = np.uint64(np.uint32(row_starts[row]))
+                while row_items[at] != pivot:  # A row's items ascend, and the pivot is one of them.
+                    counts[index, np.uint32(slots[np.uint32(row_items[at])])] += sign
+                    at += np.uint64(1)
 
 
 @kernel

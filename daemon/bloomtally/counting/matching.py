@@ -37,9 +37,9 @@ def _match(bits: Bytes, tiles: Indices, positions: Positions, sieve: Positions, 
             shape = last, width
             for entry in range(len(sieve)):
                 offsets[entry] = np.uint32(sieve[entry] & np.uint32(last)) * np.uint32(width)
-        for lane in range(LANES):
-            rest = height - 64 * lane
-            words[lane] = ones if rest >= 64 else ~(ones << np.uint64(max(rest, 0)))
+        for part in range(LANES):
+            rest = height - 64 * part
+            words[part] = ones if rest >= 64 else ~(ones << np.uint64(max(rest, 0)))
         present = load(words, 0)
 
         for first in range(0, len(positions), _STRIDE):

@@ -8,7 +8,7 @@ from bloomtally.release.hooks import Finding, Verdict
 
 def sentences(verdicts: Mapping[str, Verdict], name_of: Callable[[int], str]) -> list[str]:
     lines = []
-    for audit, verdict in verdicts.items():
+    for audit, verdict in sorted(verdicts.items(), key=lambda entry: entry[1].outcome == "passed"):
         if verdict.outcome != "passed":
             remedy = f" Remedy: {verdict.remedy}" if verdict.remedy else ""
             lines.append(f"{audit} holds the release as {verdict.outcome}.{remedy}")

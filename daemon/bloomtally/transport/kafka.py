@@ -208,7 +208,7 @@ class KafkaMembership(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, log: KafkaLog, topic: str, group: str, member: str) -> None:
         self._log, self._topic, self._group, self._member = log, topic, group, member
         self._held: frozenset[int] | None = None
-        self._settling = True
+        self._settling, self.generation = True, 0
         self._consumer = log.connect(KafkaConsumer, group_id=group, group_instance_id=member)
         self._consumer.subscribe([topic], listener=self)
 
@@ -219,6 +219,7 @@ class KafkaMembership(ConsumerRebalanceListener):  # type: ignore[misc]
         self._settling, self._held = True, None
 
     def on_partitions_assigned(self, assigned: Any) -> None:
+        self.generation += 1
         for place in assigned:
             self._consumer.seek(place, 0)
             self._consumer.pause(place)

@@ -50,6 +50,10 @@ class Cursor(Protocol):
 class Membership(Protocol):
     """A place in a consumer group, for one thread. It only shares out partitions; cursors read them."""
 
+    @property
+    def generation(self) -> int:
+        """Changes whenever partitions were shared out anew. Another member may have had ours in between."""
+
     def poll(self, seconds: float) -> frozenset[int] | None:
         """Take part in the group for about this long. The partitions held, or None before any are settled."""
 

@@ -28,7 +28,11 @@ class _Partition:
 @dataclass
 class _Group:
     members: set[str] = field(default_factory=set)
+    generation: int = 0
     offsets: dict[int, tuple[int, str]] = field(default_factory=dict)
+
+    def change(self, members: set[str]) -> None:
+        self.members, self.generation = members, self.generation + 1
 
 
 class MemoryLog:
@@ -96,7 +100,7 @@ class MemoryLog:
 
     def remove_member(self, group: str, member: str) -> None:
         """As a session's timeout does."""
-        self._groups[group].members -= {member}
+        self._groups[group].change(self._groups[group].members - {member})
 
     def close(self) -> None:
         pass
@@ -117,11 +121,15 @@ class MemoryCursor:
 class MemoryMembership:
     def __init__(self, group: _Group, member: str, partitions: int) -> None:
         self._group, self._member, self._partitions = group, member, partitions
-        group.members.add(member)
+        group.change(group.members | {member})
+
+    @property
+    def generation(self) -> int:
+        return self._group.generation
 
     def poll(self, seconds: float) -> frozenset[int] | None:
         time.sleep(min(seconds, 0.01))
-        members = sorted(self._group.members.copy())
+        members = sorted(self._group.members)
         if self._member not in members:
             return None
         return frozenset(range(members.index(self._member), self._partitions, len(members)))
@@ -136,4 +144,4 @@ class MemoryMembership:
 
     def close(self, leave: bool) -> None:
         if leave:
-            self._group.members.discard(self._member)
+            self._group.change(self._group.members - {self._member})

@@ -59,6 +59,7 @@ class Worker:
         self._folder = folder = StateFolder(Path(expand(config.worker.state_dir)))
         channel = Channel(connect(), config.kafka.prefix)
         channel.require(*topics())
+        self._partitions = channel.log.partitions(channel.topic("transactions"))
         self.loops = Loops()
         control = Control(channel, config.limits.items, keep_rejects=True)
         name = config.worker.name or default_name(folder.path)
@@ -178,11 +179,9 @@ class Worker:
         return [problem for problem in problems if problem], shown
 
     def stop(self, patience: float = 3.0) -> None:
-        context, channel = self.context, self.context.channel
+        context = self.context
         # One of several keeps its partitions over a restart. A lone worker leaves, so any successor starts at once.
-        alone = context.assigned is not None and len(context.assigned) >= channel.log.partitions(
-            channel.topic("transactions")
-        )
+        alone = len(context.assigned or ()) >= self._partitions
         self.loops.stopping.set()
         self._audits.close()
         if self.loops.stop(patience):
