@@ -18,7 +18,7 @@ from tests.support.faults import LONG
 from tests.support.processes import BLOOMTALLY, Broker, Service
 from tests.support.proxy import Proxy
 from tests.support.shared import digest, needs_shared, shared_baskets, shared_json
-from tests.support.site import CLIENT, Site
+from tests.support.site import CLIENT, Site, share
 from tests.support.waiting import eventually
 
 
@@ -97,8 +97,10 @@ def test_workers_come_and_go(site):
         workers[name] = site.worker(name)
 
     def kill(leading):
-        (worker := workers[victim(leading)]).kill()
-        worker.start()
+        worker = workers[victim(leading)]
+        held = share(worker)
+        worker.kill()
+        assert share(worker.start().ready()) == held
 
     def pause(leading):
         """For longer than its session, so that it wakes up stale."""

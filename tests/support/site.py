@@ -17,6 +17,10 @@ from tests.support.waiting import eventually
 CLIENT = {"receive_message_max_bytes": 2_000_000_000}
 
 
+def share(worker):
+    return [held["partition"] for held in worker.readiness().get("partitions", ())]
+
+
 class Site(ExitStack):
     def __init__(self, folder, bootstrap, kafka=None, **settings):
         super().__init__()
@@ -68,7 +72,7 @@ class Site(ExitStack):
         """Wait until these workers hold the partitions evenly."""
 
         def shares():
-            return [[held["partition"] for held in worker.readiness().get("partitions", ())] for worker in workers]
+            return list(map(share, workers))
 
         def even():
             held = shares()

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -53,6 +54,15 @@ def _with_progress(reading: "Reading") -> Iterable["Baskets"]:
             done = reading.progress
             progress.update(task, description=f"{baskets:,} baskets", completed=done, total=done and 1)
             yield chunk
+
+
+def working(text: str) -> AbstractContextManager[object]:
+    """A spinner, on a terminal."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(text)
 
 
 def deliver(result: "Result", outputs: "Outputs", title: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.cli.console import deliver, narrated
+from bloomtally.cli.console import deliver, narrated, working
 from bloomtally.cli.options import Candidates, Kafka, Outputs, Timeout
 from bloomtally.client.period import Period
 from bloomtally.errors import InputError
@@ -53,7 +53,7 @@ def mine(
 
         if replace(read, catalog=None, catalog_item=None, catalog_name=None, level=None) != ReadOptions() or read.level:
             raise InputError("options for reading files belong to `send`; of them, --key takes only --catalog")
-        with Owner(key, config=kafka.load()) as owner:
+        with Owner(key, config=kafka.load()) as owner, working("Waiting for the worker"):
             result = owner.answer(query, period, listed, rounds, seconds(timeout, "--timeout"))
     else:
         from bloomtally.baskets.reading import Reading
@@ -64,5 +64,6 @@ def mine(
         limits = kafka.load().limits if kafka.config else Limits()
         miner = LocalMiner(narrated(Reading(files or (), read)), period, limits)
         terms = terms.renamed(spelling(display))
-        result = miner.release(query, terms, listed) if release else miner.mine(query, listed)
+        with working("Mining and auditing" if release else "Mining"):
+            result = miner.release(query, terms, listed) if release else miner.mine(query, listed)
     deliver(displayed(result, display), outputs, ", ".join(file.name for file in files or ()) or "bloomtally")

@@ -229,7 +229,8 @@ class ControlState:
             return
         if number == len(self.positions):
             self.positions = np.concatenate([self.positions, np.empty_like(self.positions)])
-        # `ids` grows last: other threads take its length as the number of items that are complete.
-        self.positions[number], self.numbers[name] = item.positions, number
+        # In this order, since other threads match len(ids) items and may count any that has a number.
+        self.positions[number] = item.positions
         self.labels.append(item.label)
         self.ids.append(name)
+        self.numbers[name] = number
