@@ -22,6 +22,6 @@ def seconds(duration: str, name: str) -> float:
 
 def whole_hours(duration: str, name: str) -> int:
     hours, rest = divmod(seconds(duration, name), 3600)
-    if rest or not 0 < hours < 1_000_000:
-        raise InputError(f"{name} takes whole hours, such as 12h or 7d, not {duration!r}")
+    if rest or not 0 < hours <= 900_000:
+        raise InputError(f"{name} takes whole hours, up to a century, such as 12h or 7d, not {duration!r}")
     return int(hours)

@@ -15,6 +15,7 @@ from bloomtally.counting.tally import Tally
 from bloomtally.errors import InputError, LimitError
 from bloomtally.filters import RUN, Filters
 from bloomtally.limits import Limits
+from bloomtally.mining import search
 from bloomtally.mining.choice import choose
 from bloomtally.mining.query import Query
 from bloomtally.mining.thresholds import find
@@ -154,6 +155,7 @@ def test_a_count_given_as_a_share(file_of, support):
         {"since": "2024-01-01T09:30"},
         {"since": "2024-01-01"},
         {"in_group": "north"},
+        {"candidates": []},
     ],
 )
 def test_a_bad_option_is_named(options):
@@ -192,3 +194,25 @@ def test_chosen_bit_positions(case):
         assert "a>cd" not in rules and arrows(by_default.rules).keys() == {"c>d", "d>c"}
     else:  # AND-NOT would leave bits that also match c.
         assert rules == {"a>b": 1, "b>a": 1}
+
+
+@pytest.mark.parametrize(("items", "max_length"), [(40, None), (1000, 3), (3000, 2)])
+@pytest.mark.parametrize("others", [0, 50], ids=["alone", "among others"])
+def test_an_explosion_is_foreseen_before_its_candidates_are_made(monkeypatch, items, max_length, others):
+    monkeypatch.setattr(search, "candidates", pytest.fail)
+    baskets = [list(map(str, range(items)))] * 2 + [["x"]] * others
+    with pytest.raises(LimitError, match="--max-length"):
+        bloomtally.mine(baskets, min_count=2, max_length=max_length)
+
+
+def test_top_rules_stop_early_and_filters_do_not_run_for_ever():
+    baskets, limits = sets("abcdefghijklmn*2"), Limits(rules=1000)  # They form 4.7 million rules.
+    assert len(bloomtally.mine(baskets, min_count=2, top=5, limits=limits).rules) == 5
+    with pytest.raises(LimitError, match="to filter"):
+        bloomtally.mine(baskets, min_count=2, where="lift>9", limits=limits)
+
+
+@pytest.mark.parametrize("given", [{"data": [["a\ud800"]]}, {"data": [["a"]], "containing": "\udcff"}])
+def test_a_name_that_is_not_text(given):
+    with pytest.raises(InputError, match="not valid text"):
+        bloomtally.mine(**given)

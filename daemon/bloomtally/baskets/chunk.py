@@ -1,14 +1,20 @@
 """Plaintext baskets as arrays: what every reader gives and the encoder takes."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bloomtally.arrays import Indices, Items
+from bloomtally.errors import InputError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def canonical(name: str) -> str:
     """The one spelling of an item's or a group's name. Pasted text has no-break spaces, which look like any."""
+    if not name.isascii() and _SURROGATE.search(name):
+        raise InputError(f"the name {name!a:.60} is not valid text: check how it was decoded")
     return unicodedata.normalize("NFC", name.strip()).replace("\N{NO-BREAK SPACE}", " ")
 
 

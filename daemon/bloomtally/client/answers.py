@@ -24,6 +24,8 @@ def exact_result(
     notes = [*found.notes, *notes]
     if not result.baskets:
         notes.append("There are no baskets to mine.")
+    elif not len(search.frequent) and not search.best_item:
+        notes.append("Nothing is frequent: no basket has any of the items searched.")
     elif not len(search.frequent):
         notes.append(
             f"Nothing is frequent: {search.threshold:,} baskets were needed and the best item had "

@@ -28,8 +28,6 @@ class JobDefinition:
             raise InputError(
                 f"a job's name is up to 64 letters, digits, dots, dashes and underscores, not {self.name!r}"
             )
-        if max(map(len, self.candidates or [()])) > 20:
-            raise InputError("a listed candidate may have up to 20 items, since all of its subsets are counted too")
 
 
 class Jobs:

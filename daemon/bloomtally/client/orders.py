@@ -32,10 +32,9 @@ def checked_name(value: object) -> str:
     """Errors never quote the value, since they end up in logs."""
     try:
         name = canonical(text_of(value))
-        size = len(name.encode())
-    except (InputError, UnicodeError):
+    except InputError:
         raise InputError(f"a name must be valid text or a number, not this {type(value).__name__}") from None
-    if size > limits.NAME_BYTES:
+    if (size := len(name.encode())) > limits.NAME_BYTES:
         raise LimitError(f"a name has {size:,} bytes and the limit is {limits.NAME_BYTES:,}")
     return name
 

@@ -95,6 +95,8 @@ class Owner(Session):
         rounds: str,
         timeout: float,
     ) -> Result:
+        if rounds not in ("worker", "owner"):
+            raise InputError(f"rounds is 'worker' or 'owner', not {rounds!r}")
         self.channel.require("replies")
         asking = Asking(self, period, timeout)
         return asking.in_rounds(query, candidates) if rounds == "owner" else asking.grown(query, candidates)
@@ -102,8 +104,8 @@ class Owner(Session):
     def count(self, sets: Iterable[Iterable[str]], *, timeout: float = 300.0, **period: Any) -> list[int]:
         """How many baskets hold each set, asked as literal filters: nothing is announced."""
         listed = [list(names) for names in sets]
-        if len(names := candidate_names(listed) or []) != len(listed) or max(map(len, names)) > 64:
-            raise InputError("each set to count needs from 1 to 64 items")
+        if len(names := candidate_names(listed or None, longest=64) or []) != len(listed):
+            raise InputError("each set to count needs at least one item")
         return Asking(self, build(period, Period)[0], timeout).literal(names)
 
     def add_job(

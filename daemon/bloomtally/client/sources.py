@@ -17,8 +17,8 @@ def chunks_of(data: Any, options: ReadOptions, names: Sequence[str] | None = Non
     return Reading([Path(data)], options) if isinstance(data, str | PathLike) else baskets_of(data, options, names)
 
 
-def candidate_names(candidates: Any) -> list[list[str]] | None:
-    """Listed candidates come like baskets: one set a line, or an iterable of sets."""
+def candidate_names(candidates: Any, longest: int = 20) -> list[list[str]] | None:
+    """Listed candidates come like baskets: one set a line, or an iterable of sets. Their subsets count too."""
     if candidates is None:
         return None
     listed = [
@@ -29,6 +29,8 @@ def candidate_names(candidates: Any) -> list[list[str]] | None:
     ]
     if not listed:
         raise InputError("--candidates lists no set: write one set of items a line")
+    if (size := max(map(len, listed))) > longest:
+        raise InputError(f"a listed candidate has {size} items, and may have {longest}: list smaller sets")
     return listed
 
 

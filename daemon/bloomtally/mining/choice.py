@@ -14,6 +14,9 @@ from bloomtally.mining.query import Query, measure_named
 from bloomtally.mining.result import Result, Rules
 from bloomtally.mining.rules import Lattice, rules_of
 
+_WEIGHED_PER_RULE = 10  # Filters may go through this many times the limit on rules.
+_REMEDY = "raise --min-confidence or --min-support, or add --max-length"
+
 
 class _Items:
     """Tests on padded sets, by the names of items."""
@@ -48,8 +51,9 @@ def choose(
     if frequent.levels and (query.closed or query.maximal):
         shown &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
     rows = np.flatnonzero(shown)
+    rows = rows[np.argsort(-table.counts[rows], kind="stable")]
     rules = _rules(query, frequent, table, rows, items, limits, base) if query.rules else None
-    rows = rows[np.argsort(-table.counts[rows], kind="stable")[: query.top]]
+    rows = rows[: query.top]
     itemsets = table.sets.take(rows, axis=0)
     return Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
 
@@ -70,20 +74,21 @@ def _rules(
     if query.consequent:
         may_follow &= items.among(query.consequent)
     kept: list[Rules] = []
-    for rules in rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant):
+    effort = 0
+    for rules, weighed in rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant):
         fit = items.fit(rules.antecedents, query.in_antecedent, query.not_in_antecedent, query.antecedent)
         fit &= items.fit(rules.consequents, query.in_consequent)
         for name, compare, bound in query.conditions():
             fit &= compare(measure(rules, name), bound)
         kept.append(rules if fit.all() else rules.take(fit))
-        if query.top:
-            rules = _joined(kept)
-            kept = [rules.take(np.argsort(-rules.counts, kind="stable")[: query.top])]
-        if sum(map(len, kept)) > limits.rules:
-            raise LimitError(
-                f"there are over {limits.rules:,} rules: raise --min-confidence or --min-support, "
-                "or add --max-length, --non-redundant or --top"
-            )
+        effort, found = effort + weighed, sum(map(len, kept))
+        if query.top and found >= query.top:  # The most frequent sets came first.
+            kept = [_joined(kept).take(np.arange(query.top))]
+            break
+        if found > limits.rules:
+            raise LimitError(f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top")
+        if effort > _WEIGHED_PER_RULE * limits.rules:
+            raise LimitError(f"there are over {_WEIGHED_PER_RULE * limits.rules:,} rules to filter: {_REMEDY}")
     rules, name = _joined(kept), measure_named(query.sort, "--sort")
     best_first = measure(rules, name) * (1 if name.startswith("p_") else -1)
     return rules.take(np.lexsort([-rules.counts, best_first]))

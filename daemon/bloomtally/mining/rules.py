@@ -76,12 +76,12 @@ def _make_rules(
     non_redundant: bool,
     stacks: Indices,
     rules: Items,
-) -> tuple[int, int]:
-    """Write rules as (whole, antecedent, consequent) until a step is full; return rules and sets done."""
-    made, stack = 0, stacks[0]
+) -> tuple[int, int, int]:
+    """Write a step's rules as (whole, antecedent, consequent). Returns the rules made and weighed, and sets done."""
+    made, weighed, stack = 0, 0, stacks[0]
     for done in range(len(wholes)):
-        if made >= _STEP:
-            return made, done
+        if weighed >= _STEP:
+            return made, weighed, done
         whole = wholes[done]
         stack[0, 0], stack[0, 1], stack[0, 2] = whole, 0, sizes[whole]
         depth = 1
@@ -95,6 +95,7 @@ def _make_rules(
                     continue
                 stack[depth, 0], stack[depth, 1], stack[depth, 2] = antecedent, right, column
                 depth += 1
+                weighed += 1
                 if non_redundant and _is_redundant(whole, antecedent, right, sizes, counts, drop, stacks[1]):
                     continue
                 consequent = whole
@@ -103,7 +104,7 @@ def _make_rules(
                         consequent = drop[consequent, other]
                 rules[made, 0], rules[made, 1], rules[made, 2] = whole, antecedent, consequent
                 made += 1
-    return made, len(wholes)
+    return made, weighed, len(wholes)
 
 
 def rules_of(
@@ -113,8 +114,8 @@ def rules_of(
     confidence: Fraction,
     may_follow: Mask,
     non_redundant: bool,
-) -> Iterator[Rules]:
-    """The confident rules that these rows of the table form, a part at a time; at least one part."""
+) -> Iterator[tuple[Rules, int]]:
+    """The confident rules that these rows of the table form, in at least one part, each with how many were weighed."""
     firsts = starts_of(np.array([0, *map(len, itemsets.levels)]))
     drop = _stacked([rows + first for rows, first in zip(itemsets.subsets, firsts, strict=False)])
     distinct, inverse = np.unique(table.counts, return_inverse=True)
@@ -126,7 +127,7 @@ def rules_of(
         np.empty((_STEP + 2**longest, 3), np.int32),
     )
     while True:
-        count, done = _make_rules(
+        count, weighed, done = _make_rules(
             wholes,
             table.sets,
             table.sizes,
@@ -140,6 +141,6 @@ def rules_of(
         )
         whole, antecedent, consequent = made[:count].T
         sides = table.sets.take(antecedent, axis=0), table.sets.take(consequent, axis=0)
-        yield Rules(*sides, table.counts[whole], table.counts[antecedent], table.counts[consequent], tested)
+        yield Rules(*sides, table.counts[whole], table.counts[antecedent], table.counts[consequent], tested), weighed
         if not len(wholes := wholes[done:]):
             return

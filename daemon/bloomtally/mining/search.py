@@ -1,5 +1,6 @@
 """The level-wise search for frequent itemsets (the paper's Algorithm 1), over any counter."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -65,17 +66,21 @@ def grow(
     level = singles.take(singles.counts >= threshold)
     counted: list[Level | Pairs] = [singles]
     levels = [level]
+    if not required:
+        _foresee(np.zeros(len(level), np.int32), counter.baskets, level.counts, threshold, limits, max_length)
     if len(level) > 1 and max_length != 1:
         counted.append(pairs := counter.pairs(np.sort(level.sets[:, 0])))
-        level = _rarest_first(pairs.take(pairs.counts >= threshold).level(), level)
+        met = pairs.take(pairs.counts >= threshold).level()
         if required:
-            partners = level.sets[np.isin(level.sets, list(required)).any(axis=1)]
-            level = level.take(level.within(partners))
-        levels.append(level)
+            met = met.take(met.within(met.sets[np.isin(met.sets, list(required)).any(axis=1)]))
+        met = met.take(met.within(level.sets))  # The counter may know of more.
+        _check_size(len(met), limits)
+        levels.append(level := _rarest_first(met, level))
+        pivots = level.sets[:, 0]
+        _foresee(pivots, singles.counts[singles.find(pivots[:, None])], level.counts, threshold, limits, max_length)
     room = limits.candidates
     while True:
-        if (found := sum(map(len, levels))) > limits.itemsets:
-            raise LimitError(f"there are over {limits.itemsets:,} frequent itemsets: {EXPLOSION_REMEDY}")
+        _check_size(found := sum(map(len, levels)), limits)
         if not 1 < level.size < min(len(level), max_length or found):
             return Search.of(counter.baskets, levels, threshold, counted)
         sets = candidates(level, room)
@@ -84,14 +89,31 @@ def grow(
         levels.append(level := level.take(level.counts >= threshold))
 
 
+def _check_size(itemsets: int, limits: Limits) -> None:
+    if itemsets > limits.itemsets:
+        raise LimitError(f"there are over {limits.itemsets:,} frequent itemsets: {EXPLOSION_REMEDY}")
+
+
+def _foresee(
+    parents: Items, parent_counts: Counts | int, counts: Counts, threshold: int, limits: Limits, max_length: int | None
+) -> None:
+    """Refuse at once where a long set must be frequent, and with it all of its subsets.
+
+    An item added to a parent loses it a known number of baskets, and several together lose at most their sum.
+    """
+    for length in (16, 24, 64, 512, 4096):
+        harmless = (parent_counts - counts) * length <= parent_counts - threshold
+        if np.bincount(parents[harmless]).max(initial=0) >= length:
+            _check_size(sum(math.comb(length, size + 1) for size in range(min(length, max_length or 64))), limits)
+
+
 def _rarest_first(pairs: Level, singles: Level) -> Level:
     """The pairs of these items, sorted with rare items first: a set costs what its first item's rows cost."""
     by_rarity = singles.sets[np.argsort(singles.counts, kind="stable"), 0]
-    rank = np.full(int(max(by_rarity.max(), pairs.sets.max(initial=0))) + 1, -1, np.int32)
+    rank = np.empty(by_rarity.max() + 1, np.int32)
     rank[by_rarity] = np.arange(len(by_rarity))
     ranks = np.sort(rank[pairs.sets])
     order = np.lexsort(ranks.T[::-1])
-    order = order[ranks[order, 0] >= 0]
     return Level(by_rarity[ranks[order]], pairs.counts[order])
 
 

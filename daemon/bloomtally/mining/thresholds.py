@@ -109,7 +109,7 @@ def _find_top(
         return len(chosen.counts) == top and (chosen.rules is None or len(chosen.rules) == top)
 
     found, notes = _descend(_steps(baskets, 1), search, enough)
-    return Found(found, query, (f"--top {top} searched down to {found.threshold:,} baskets.", *notes))
+    return Found(found, query, (f"--top {top} searched down to a count of {found.threshold:,}.", *notes))
 
 
 def _find_useful(
@@ -127,7 +127,7 @@ def _find_useful(
         if not enough(found):
             query = replace(query, min_confidence=confidence)
     chosen = (
-        f"Chose --min-count {found.threshold} (a support of {100 * found.threshold / max(baskets, 1):.2g}%) "
+        f"Chose --min-count {found.threshold} (a support of {100 * found.threshold / max(baskets, 1):.3g}%) "
         f"and --min-confidence {float(query.confidence):g}."
     )
     return Found(found, query, (chosen, *notes))
