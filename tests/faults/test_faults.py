@@ -40,7 +40,7 @@ def test_sigkill_at_seeded_moments(site):
         for _ in range(200 if LONG else 5):
             if rng.random() < 0.9:  # Otherwise it dies while starting.
                 worker.ready()
-            time.sleep(rng.uniform(0, 1.5))
+            time.sleep(rng.uniform(0, 2.5))
             worker.kill()
             worker.start()
         worker.ready()

@@ -1,8 +1,10 @@
 """Baskets and questions that keep flowing while a test breaks things."""
 
 import json
+import math
 import threading
 from collections import defaultdict
+from fractions import Fraction
 
 from bloomtally.client.owner import Owner
 from bloomtally.client.producer import Producer
@@ -20,6 +22,7 @@ class Traffic:
     def __init__(self, site):
         self.site, self.pieces, self.answers = site, 0, 0
         self._piece = plain.random_baskets(1, PIECE, items=8)
+        self._piece_counts = plain.frequent(self._piece, 1)
         self._stop, self._failures = threading.Event(), []
         self._producer = Producer(site.key, config=site.config, linger=5)
         self._owner = Owner(site.key, config=site.config)
@@ -27,7 +30,7 @@ class Traffic:
         self._threads = [threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)]
 
     def _repeat(self, step):
-        while not self._stop.wait(0.1):
+        while not self._stop.wait(0.2):
             try:
                 step()
             except (BrokerError, WorkerError):
@@ -47,13 +50,14 @@ class Traffic:
 
     def _ask(self):
         before = self.pieces - 1  # At least these were acknowledged.
-        counts = self._owner.ask(min_count=1, max_length=2, rules=False, timeout=10).counts
-        pieces = sum(name.startswith("piece") for itemset in counts if len(itemset) == 1 for name in itemset)
-        assert pieces >= before and counts == plain.frequent(self._sent(pieces), 1, 2)
+        mined = self._owner.ask(min_count=2, rules=False, timeout=10)
+        pieces, stray = divmod(mined.baskets, PIECE)
+        assert pieces >= before and not stray and mined.counts == self._expected(pieces, 2)
         self.answers += 1
 
-    def _sent(self, pieces):
-        return [basket for piece in range(pieces) for basket in self._baskets(piece)]
+    def _expected(self, pieces, min_count, base=1):
+        counts = {itemset: pieces * count // base * base for itemset, count in self._piece_counts.items()}
+        return {itemset: count for itemset, count in counts.items() if count >= min_count}
 
     def __enter__(self):
         for thread in self._threads:
@@ -72,16 +76,17 @@ class Traffic:
         self._owner.close()
 
     def _check_the_end(self):
-        sent = self._sent(self.pieces)
-        assert self._owner.ask(min_count=1, rules=False, timeout=120).counts == plain.frequent(sent, 1)
+        assert self._owner.ask(min_count=2, rules=False, timeout=120).counts == self._expected(self.pieces, 2)
+        items = self._owner.ask(min_count=1, max_length=1).counts
+        assert [items.get(frozenset([f"piece {piece}"])) for piece in range(self.pieces)] == [1] * self.pieces
         with Reader(self.site.key, config=self.site.config) as reader:
-            eventually(lambda: reader.latest("j").baskets == len(sent))
-            releases = list(reader.watch("j", after=0, timeout=0))
-        for release in releases[:: len(releases) // 20 + 1] + releases[-1:]:
-            assert release.counts == plain.released(sent[: release.baskets], SUPPORT)
+            eventually(lambda: reader.latest("j").baskets == self.pieces * PIECE)
+            for release in reader.watch("j", after=0, timeout=0):
+                needed = math.ceil(Fraction(SUPPORT) * release.baskets)
+                assert release.counts == self._expected(release.baskets // PIECE, needed, base=10)
         contents = defaultdict(set)
         for record in self.site.records("results"):
             contents[json.loads(record.value)["number"]].add(record.value)
         assert sorted(contents) == list(range(1, len(contents) + 1))
         assert all(len(values) == 1 for values in contents.values())
-        print(f"\n{len(sent):,} baskets, {self.answers} answers and {len(contents)} releases, all exact")
+        print(f"\n{self.pieces * PIECE:,} baskets, {self.answers} answers and {len(contents)} releases, all exact")
