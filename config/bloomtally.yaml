@@ -39,3 +39,4 @@ limits:
   pairs: 50000000       # Of frequent items, that some basket holds.
   itemsets: 4000000
   rules: 5000000
+  memory_mb: 2000       # For the counters of one question, and again for those of all jobs together.

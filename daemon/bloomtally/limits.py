@@ -19,6 +19,7 @@ class Limits:
     pairs: int = 50_000_000  # Of frequent items, that some basket holds.
     itemsets: int = 4_000_000
     rules: int = 5_000_000
+    memory_mb: int = 2_000  # For the counters of one question, and again for those of all jobs together.
 
 
 EXPLOSION_REMEDY = "raise --min-support, or cap the size of sets with --max-length"

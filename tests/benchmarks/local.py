@@ -95,7 +95,7 @@ def count_stored(segments, positions, threshold):
         return Piece(RunTable(0, slices.runs), lambda: matches)
 
     shard = Shard(list(each(piece, segments)), Limits())
-    tally = Tally(shard, shard.scope(Selection((Stretch((1,)),))))
+    tally = Tally(shard, shard.scope(Selection((Stretch((1,)),))), Limits())
     return grow(tally, np.arange(len(positions), dtype=np.int32), threshold, Limits()).frequent
 
 

@@ -11,7 +11,7 @@ from bloomtally.client.sinks import TopicSink
 from bloomtally.transport.log import Topic
 from tests.support import plain
 from tests.support.cli import cli, read_counts, succeed
-from tests.support.processes import BLOOMTALLY
+from tests.support.processes import BLOOMTALLY, Service
 from tests.support.shared import SHARED, needs_shared, shared_baskets
 from tests.support.site import Site
 from tests.support.waiting import eventually
@@ -146,6 +146,17 @@ def test_a_watch_that_is_killed_writes_each_release_once(site):
     written = [record.key.decode() for record in site.records_of(topic)]
     assert written == [f"j/{number}/{row}/{rows}" for _, number, _, _, rows in table for row in range(1, rows + 1)]
     assert json.loads(site.records_of(topic)[0].value)["itemsets"] == ["i0"]
+
+
+def test_watch_shows_what_changed(site):
+    site.worker()
+    site.owner().add_job("j", min_support=0.1, every="0s")
+    site.owner().send([["tea", "rum"]] * 200 + [["fig"]] * 200)
+    watcher = site.enter_context(Service(["watch", "j", *site.keyed], site.folder / "watch.log", listen=False))
+    eventually(lambda: "Release 1" in watcher.log.read_text())
+    site.owner().send([["gin", "tonic"]] * 2000)
+    eventually(lambda: "Lost rules" in watcher.log.read_text(), what=watcher.log.read_text)
+    assert "tonic" in watcher.log.read_text().partition("New rules")[2].partition("Lost rules")[0]
 
 
 def test_a_topic_sink_resumes_inside_a_release(deployment):

@@ -175,7 +175,7 @@ def mine_chosen_bits(case, confidence):
         Shard([Piece(RunTable(0, runs), lambda: matches)], Limits()),
         Query(min_count=1, min_confidence=confidence),
     )
-    found = find(query, Tally(shard, shard.scope(Selection((Stretch((1,)),)))), names, Limits())
+    found = find(query, Tally(shard, shard.scope(Selection((Stretch((1,)),))), Limits()), names, Limits())
     return bloomtally.Mined(choose(query, found.search.frequent, names, 1, Limits()))
 
 

@@ -191,6 +191,15 @@ def test_a_job_past_a_limit_is_refused_alone_and_tried_again(tmp_path):
         assert not newest(deployment).certified
 
 
+def test_jobs_share_the_memory_limit(tmp_path):
+    with Deployment(tmp_path, limits={"memory_mb": 1}) as deployment:
+        deployment.owner.send(plain.sets("abcdefghijklmn*200"))  # 16,383 counters fit once, not twice.
+        for name in ("j", "second"):
+            deployment.owner.add_job(name, min_support=0.5, every="0s", uncertified=True, rules=False)
+            deployment.settled(name)
+        assert len(newest(deployment).counts) == 16_383 and "memory_mb" in deployment.settled("second").detail
+
+
 def test_hidden_sets_never_reach_readers(deployment):
     deployment.owner.add_job("j", min_support=0.02, min_confidence=0, every="0s", hide=[["i0", "i1"]])
     deployment.owner.send(LATE * 3)

@@ -58,7 +58,7 @@ class LocalMiner:
             self.names = list(dict.fromkeys([*self.names, *(name for row in candidates for name in row)]))
             number = {name: item for item, name in enumerate(self.names)}
             listed = with_subsets([{number[name] for name in row} for row in candidates], self._limits)
-        return find(query, Tally(self.shard, self.scope), self.names, self._limits, listed, base)
+        return find(query, Tally(self.shard, self.scope, self._limits), self.names, self._limits, listed, base)
 
     def mine(self, query: Query, candidates: Sequence[Sequence[str]] | None = None) -> Result:
         found = self.find(query, candidates)

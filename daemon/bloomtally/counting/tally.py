@@ -7,11 +7,18 @@ import numpy as np
 
 from bloomtally.arrays import Counts, Items, Mask
 from bloomtally.counting.selection import Selection
+from bloomtally.errors import LimitError
+from bloomtally.limits import EXPLOSION_REMEDY, Limits
 from bloomtally.mining.itemsets import Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.search import Search
 
 _SLACK = 1.5  # Counters that are no longer needed stay until there are this many times too many.
+_PAIR_BYTES = 16
+
+
+def _set_bytes(sets: Items) -> int:
+    return sets.nbytes + 32 * len(sets)  # With its count, and its hash and slots in the index.
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,9 @@ class Tally:
     Each table remembers its own scope, so a search that fails halfway leaves them all usable.
     """
 
-    def __init__(self, source: Source, scope: Scope) -> None:
+    def __init__(self, source: Source, scope: Scope, limits: Limits) -> None:
         self.scope = scope
+        self.room = limits.memory_mb << 20  # Bytes. Less where other tallies share the limit.
         self._source = source
         self._levels: dict[int, tuple[Scope, Level]] = {}
         self._pairs = scope, np.empty(0, np.int32), Pairs.join()
@@ -49,12 +57,22 @@ class Tally:
         return len(self._pairs[2]) + sum(len(level) for _, level in self._levels.copy().values())
 
     @property
+    def bytes(self) -> int:
+        levels = self._levels.copy().values()
+        return _PAIR_BYTES * len(self._pairs[2]) + sum(_set_bytes(level.sets) for _, level in levels)
+
+    def _make_room(self, more: int) -> None:
+        if self.bytes + more > self.room:
+            raise LimitError(f"the counters would take more than limits.memory_mb leaves: {EXPLOSION_REMEDY}")
+
+    @property
     def baskets(self) -> int:
         return self.scope.baskets
 
     def count(self, sets: Items) -> Counts:
         size = sets.shape[1]
         if size not in self._levels:
+            self._make_room(_set_bytes(sets))
             counts = self._source.count(sets, self.scope, None)
             self._levels[size] = self.scope, Level(sets, counts)
             return counts
@@ -63,6 +81,7 @@ class Tally:
             known = known.recounted(known.counts + self._source.count(known.sets, self.scope, before))
         rows = known.find(sets)
         if len(late := np.flatnonzero(rows < 0)):
+            self._make_room(_set_bytes(sets[late]))
             rows[late] = len(known) + np.arange(len(late))
             counted_back = self._source.count(sets[late], self.scope, None)
             known = Level(np.concatenate([known.sets, sets[late]]), np.concatenate([known.counts, counted_back]))
@@ -76,6 +95,7 @@ class Tally:
         together = np.union1d(known, items)
         if (late := ~np.isin(together, known)).any():
             pairs += self._source.pairs(together, late, self.scope, None)
+        self._make_room(_PAIR_BYTES * (len(pairs) - len(self._pairs[2])))
         self._pairs = self.scope, together, pairs
         return pairs
 

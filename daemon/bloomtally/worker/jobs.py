@@ -159,8 +159,10 @@ class Jobs:
             raise Abandoned from None  # The plan itself is out of date.
         if scope.baskets != plan.coverage.sizes.sum():
             raise Abandoned
-        tally = standing.tally = standing.tally or Tally(self._cluster, scope)
-        tally.scope = scope
+        limits = self._context.config.limits
+        tally = standing.tally = standing.tally or Tally(self._cluster, scope, limits)
+        others = sum(other.tally.bytes for other in self._standing.values() if other.tally and other is not standing)
+        tally.scope, tally.room = scope, (limits.memory_mb << 20) - others
         try:
             return self._publisher.release(plan, tally)
         except Shifted:

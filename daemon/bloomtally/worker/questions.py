@@ -96,7 +96,8 @@ class Questions:
     def _answer(self, question: Question, view: View, scope: Scope) -> Answer:
         context = self._context
         ids, listed = context.item_ids(), listed_sets(context, question.candidates)
-        found = find(question.query, Tally(self._cluster, scope), ids, context.config.limits, listed)
+        limits = context.config.limits
+        found = find(question.query, Tally(self._cluster, scope, limits), ids, limits, listed)
         frequent = found.search.frequent
         # The owner also learns which of the items that its constraints name exist.
         named = [context.control.numbers[name] for name in question.query.items if name in context.control.numbers]
