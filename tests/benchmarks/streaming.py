@@ -69,6 +69,7 @@ def bare_rate(site, topic, each=None):
 @contextmanager
 def paused(*services):
     """So that a backlog builds up behind processes that have started and joined their group."""
+    time.sleep(2)  # Idle, so that a request is unlikely to be under way and time out.
     for service in services:
         service.process.send_signal(signal.SIGSTOP)
     yield
@@ -79,6 +80,7 @@ def paused(*services):
 def until(condition):
     started = time.perf_counter()
     while not condition():
+        assert time.perf_counter() - started < 120, "it never got there"
         time.sleep(0.05)
     return time.perf_counter() - started
 
@@ -150,7 +152,7 @@ def relay():
             for number, order in enumerate(orders[1:], 1):
                 outbox.append("orders", number % 6, None, order)
             outbox.flush()
-        ours = MESSAGES / until(lambda: service.metric("bloomtally_relay_orders_total") == MESSAGES)
+        ours = MESSAGES / until(lambda: service.metric("bloomtally_relay_orders_total") >= MESSAGES)
         bare = bare_rate(site, "orders", json.loads)
         row(bare, ours, ours / bare)
 

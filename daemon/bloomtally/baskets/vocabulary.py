@@ -99,15 +99,15 @@ class Vocabulary:
 
     def chunk(
         self,
-        baskets: Sequence[Iterable[str]],
+        baskets: Sequence[Iterable[str]] | Rows,
         hours: Sequence[int] | None = None,
         groups: Sequence[str] | None = None,
     ) -> Baskets:
         """These baskets as one chunk. Its names are this vocabulary's own lists, which later calls extend."""
+        rows = baskets if isinstance(baskets, Rows) else self.rows(baskets)
         for label, column in (("times", hours), ("groups", groups)):
-            if column is not None and len(column) != len(baskets):
-                raise InputError(f"there are {len(baskets)} baskets but {len(column)} {label}")
-        rows = self.rows(baskets)
+            if column is not None and len(column) != len(rows):
+                raise InputError(f"there are {len(rows)} baskets but {len(column)} {label}")
         return Baskets(
             self.names,
             rows.starts,

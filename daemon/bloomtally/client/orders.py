@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from bloomtally import limits
-from bloomtally.baskets.chunk import canonical
+from bloomtally.baskets.chunk import Baskets, canonical
+from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.times import hour_of
-from bloomtally.baskets.vocabulary import text_of
+from bloomtally.baskets.vocabulary import Vocabulary, text_of
 from bloomtally.errors import InputError, LimitError
 
 
@@ -37,6 +39,29 @@ def checked_name(value: object) -> str:
     if (size := len(name.encode())) > limits.NAME_BYTES:
         raise LimitError(f"a name has {size:,} bytes and the limit is {limits.NAME_BYTES:,}")
     return name
+
+
+class Pile:
+    """Checked baskets that wait to be sent. Flat lists, since a list each would keep the garbage collector busy."""
+
+    def __init__(self) -> None:
+        self._names: list[str] = []
+        self._lengths: list[int] = []
+        self._hours: list[int] = []
+        self._groups: list[str] = []
+        self.baskets = self.size = 0  # The size counts baskets and items together.
+
+    def add(self, basket: list[str], hour: int, group: str) -> None:
+        self._names += basket
+        self._lengths.append(len(basket))
+        self._hours.append(hour)
+        self._groups.append(group)
+        self.baskets += 1
+        self.size += len(basket) + 1
+
+    def chunk(self, vocabulary: Vocabulary) -> Baskets:
+        rows = Rows.of(np.array(self._lengths, np.int64), vocabulary.items(self._names))
+        return vocabulary.chunk(rows, self._hours, self._groups)
 
 
 class UnreadableOrder(Exception):

@@ -12,7 +12,7 @@ from bloomtally.baskets.times import hour_of
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.client.batches import Batches
 from bloomtally.client.connection import ConfigSource
-from bloomtally.client.orders import checked_basket, checked_name
+from bloomtally.client.orders import Pile, checked_basket, checked_name
 from bloomtally.client.session import Session, Stream
 from bloomtally.encoding.keys import ReaderKey
 from bloomtally.errors import BrokerError, InputError
@@ -46,8 +46,8 @@ class Producer:
         self._batch, self._linger = Batches(self._session).new(name), linger
         self._name, self._look_at, self._retracted = name, 0.0, 0
         self._changed = threading.Condition()
-        self._waiting: list[tuple[list[str], int, str]] = []
-        self._size = self._taken = self._acknowledged = self._failures = self._hurried = 0
+        self._waiting = Pile()
+        self._taken = self._acknowledged = self._failures = self._hurried = 0
         self._error: Exception | None = None
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="bloomtally-producer", daemon=True)
@@ -64,16 +64,15 @@ class Producer:
         hour = int(clock.time() // 3600) if time is None else hour_of(time)
         entry = checked_basket(basket), hour, "" if group is None else checked_name(group)
         with self._changed:
-            while self._size >= _MOST_WAITING and not self._error and not self._closed:
+            while self._waiting.size >= _MOST_WAITING and not self._error and not self._closed:
                 self._changed.wait()
-            if self._error and (self._size >= _MOST_WAITING or not isinstance(self._error, BrokerError)):
+            if self._error and (self._waiting.size >= _MOST_WAITING or not isinstance(self._error, BrokerError)):
                 raise self._error
             if self._closed:
                 raise InputError("this producer is closed: make a new one")
-            self._waiting.append(entry)
-            self._size += len(entry[0]) + 1
+            self._waiting.add(*entry)
             self._taken += 1
-            if len(self._waiting) == 1 or self._size >= _MOST_WAITING:
+            if self._waiting.baskets == 1 or self._waiting.size >= _MOST_WAITING:
                 self._changed.notify_all()
 
     def send_many(
@@ -113,8 +112,8 @@ class Producer:
 
     def _run(self) -> None:
         stream, vocabulary, sequence = Stream(self._session), Vocabulary(), 0
-        while entries := self._next_entries():
-            chunk = vocabulary.chunk(*zip(*entries, strict=True))
+        while pile := self._next_pile():
+            chunk = pile.chunk(vocabulary)
             while not self._closed:
                 try:
                     self._open_batch()
@@ -127,7 +126,7 @@ class Producer:
                     clock.sleep(0.5)
                 else:
                     sequence = following
-                    self._settle(len(entries), None)
+                    self._settle(pile.baskets, None)
                     break
 
     def _open_batch(self) -> None:
@@ -141,15 +140,15 @@ class Producer:
                 self._session.channel.send("control", self._batch)
             self._look_at = clock.monotonic() + _LOOK_SECONDS
 
-    def _next_entries(self) -> list[tuple[list[str], int, str]]:
+    def _next_pile(self) -> Pile | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
+            self._changed.wait_for(lambda: self._waiting.baskets or self._closed)
             self._changed.wait_for(
-                lambda: self._hurried > self._acknowledged or self._size >= _MOST_WAITING, self._linger
+                lambda: self._hurried > self._acknowledged or self._waiting.size >= _MOST_WAITING, self._linger
             )
-            entries, self._waiting, self._size = self._waiting, [], 0
+            pile, self._waiting = self._waiting, Pile()
             self._changed.notify_all()
-            return [] if self._closed else entries
+            return None if self._closed else pile
 
     def _settle(self, acknowledged: int, error: Exception | None) -> None:
         with self._changed:

@@ -18,7 +18,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollecto
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.channel import Outbox
 from bloomtally.client.batches import Batches
-from bloomtally.client.orders import OrderFormat, UnreadableOrder
+from bloomtally.client.orders import OrderFormat, Pile, UnreadableOrder
 from bloomtally.client.session import Session, Stream
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.service.loops import Loop, Loops
@@ -190,17 +190,17 @@ class Relay:
             batch = self._batches.new(f"{self._route.topic}/{partition}", lane.batch, self._origin(partition))
             self._session.channel.send("control", batch)
             lane.listed = True
-        orders, rejects = [], []
+        orders, rejects = Pile(), []
         for record in lane.records:
             try:
-                orders.append(self._route.format.read(record.value, record.timestamp))
+                orders.add(*self._route.format.read(record.value, record.timestamp))
             except UnreadableOrder as error:
                 rejects.append(Reject(self._route.topic, partition, record.offset, error.reason, str(error)))
         self._report(rejects)
-        if orders:
+        if orders.baskets:
             # A range has no more frames than orders, so numbering them from its first offset never collides.
-            self._stream.write(self._vocabulary.chunk(*zip(*orders, strict=True)), lane.batch, lane.start)
-        self._orders.inc(len(orders))
+            self._stream.write(orders.chunk(self._vocabulary), lane.batch, lane.start)
+        self._orders.inc(orders.baskets)
 
     def _report(self, rejects: Sequence[Reject]) -> None:
         outbox = Outbox(self._source)
