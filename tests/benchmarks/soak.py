@@ -51,8 +51,8 @@ def growth():
         heading("Idle, with a standing job", "% of a core")
         time.sleep(10)
         before = worker.metric("process_cpu_seconds_total")
-        time.sleep(60)
-        row((worker.metric("process_cpu_seconds_total") - before) / 60 * 100)
+        time.sleep(30)
+        row((worker.metric("process_cpu_seconds_total") - before) / 30 * 100)
 
 
 def levelling(minutes=10):

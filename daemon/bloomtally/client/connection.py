@@ -19,7 +19,7 @@ from bloomtally.wire.replies import Reply, ReplyMessage, Status
 ConfigSource: TypeAlias = Config | str | PathLike[str] | None
 
 WORKER_SECONDS = 8.0  # Any running worker acknowledges a request well within this.
-_STRAGGLER_SECONDS = 0.5
+_STRAGGLER_SECONDS = 0.6
 
 
 def connect(config: Config) -> Log:

@@ -1,7 +1,7 @@
 """Which baskets a count covers. A cut, a window, a group and a retraction all come down to a mask of runs."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -102,4 +102,12 @@ class RunTable:
         return self.rows * chosen if isinstance(chosen, bool) else int(self.runs["rows"][chosen].sum())
 
     def row_mask(self, chosen: Mask | bool) -> Mask:
-        return np.full(self.rows, chosen) if isinstance(chosen, bool) else np.repeat(chosen, self.runs["rows"])
+        if chosen is True:
+            return _all_rows(self.rows.bit_length())[: self.rows]
+        return np.repeat(np.broadcast_to(chosen, len(self.runs)), self.runs["rows"])
+
+
+@cache
+def _all_rows(log_rows: int) -> Mask:
+    """Shared by all segments, so that masks take no memory that grows with history."""
+    return np.ones(1 << log_rows, np.bool_)

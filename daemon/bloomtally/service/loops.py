@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from bloomtally.errors import BrokerError
 from bloomtally.transport.log import Fenced
 
-_LONGEST_NAP = 0.3
 _RETRY_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
@@ -21,6 +20,7 @@ class Loop:
     step: Callable[[], bool]  # Says whether it found work.
     wake: threading.Event = field(default_factory=threading.Event)
     stuck_after: float | None = None  # Seconds in one step that mean a hang.
+    longest_nap: float = 1.0
     trouble: str | None = None  # Why its last step could not reach Kafka.
     stepped: float = field(default_factory=time.monotonic)
 
@@ -58,7 +58,7 @@ class Loops:
                 self.stopping.wait(_RETRY_SECONDS)
                 continue
             # Naps grow with the time idle: quick in a conversation, and nearly free overnight.
-            if busy or loop.wake.wait(min(_LONGEST_NAP, 0.002 + (time.monotonic() - worked) / 8)):
+            if busy or loop.wake.wait(min(loop.longest_nap, 0.002 + (time.monotonic() - worked) / 8)):
                 loop.wake.clear()
                 worked = time.monotonic()
 

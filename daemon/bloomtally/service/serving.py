@@ -1,6 +1,7 @@
 """Running a service until SIGTERM, with /metrics, /healthz and /readyz, and systemd's notifications."""
 
 import contextlib
+import ctypes
 import json
 import logging
 import os
@@ -16,6 +17,8 @@ from prometheus_client.exposition import choose_encoder
 
 from bloomtally.errors import InputError
 from bloomtally.service.loops import Loops
+
+_M_ARENA_MAX = -8
 
 logger = logging.getLogger(__name__)
 
@@ -85,6 +88,8 @@ def serve(service: Service, address: str) -> None:
     loops, server = service.loops, _listen(service, address)
     with contextlib.suppress(ValueError):  # Each mapped segment holds a descriptor.
         resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    if hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_ARENA_MAX, 1)  # Or glibc keeps each thread's freed arrays, and memory creeps up.
     for number in (signal.SIGTERM, signal.SIGINT):
         # On a thread, since the handler may interrupt the main one while it holds the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=loops.stopping.set).start())

@@ -209,7 +209,7 @@ class KafkaMembership(ConsumerRebalanceListener):  # type: ignore[misc]
         self._log, self._topic, self._group, self._member = log, topic, group, member
         self._held: frozenset[int] | None = None
         self._settling, self.generation = True, 0
-        self._consumer = log.connect(KafkaConsumer, group_id=group, group_instance_id=member)
+        self._consumer = log.connect(KafkaConsumer, group_id=group, group_instance_id=member, retry_backoff_ms=300)
         self._consumer.subscribe([topic], listener=self)
 
     def on_partitions_revoked(self, revoked: Any) -> None:

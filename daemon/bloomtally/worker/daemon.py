@@ -39,6 +39,7 @@ from bloomtally.worker.work import Counting
 
 _COMMIT_SECONDS = 5.0
 _STUCK_SECONDS = 900.0
+_REPLY_SECONDS = 0.4  # How long an idle worker may take to notice a request.
 
 logger = logging.getLogger(__name__)
 
@@ -101,11 +102,11 @@ class Worker:
         )
         self.loops.start(
             Loop("group", self._take_part, stuck_after=_STUCK_SECONDS),
-            Loop("control", self._attend_control, stuck_after=_STUCK_SECONDS),
+            Loop("control", self._attend_control, stuck_after=_STUCK_SECONDS, longest_nap=_REPLY_SECONDS),
             Loop("ingest", self.ingest.step, self.ingest.wake, stuck_after=_STUCK_SECONDS),
             Loop("questions", self._questions.step, self._questions.wake),
             Loop("jobs", self.jobs.step),
-            Loop("helper", self._helper.step),
+            Loop("helper", self._helper.step, longest_nap=_REPLY_SECONDS),
         )
 
     def _take_part(self) -> bool:
