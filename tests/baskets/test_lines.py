@@ -124,7 +124,7 @@ def test_the_summary_counts_baskets_and_says_what_was_skipped(files):
 def test_the_summary_points_out_names_that_differ_only_in_case(files):
     reading = files.reading("tea,rum\nTea,rum\n")
     assert sets_of(reading) == [{"tea", "rum"}, {"Tea", "rum"}]
-    assert reading.summary()[-1] == "Letter case makes different items, such as 'tea', 'Tea'."
+    assert reading.summary()[-1] == "Letter case, width or a final period make different items, such as 'tea', 'Tea'."
 
 
 @pytest.mark.parametrize("form", ["crlf", "gzip"])

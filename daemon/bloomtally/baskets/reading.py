@@ -4,6 +4,7 @@ The baskets' order and the chunks' boundaries follow from the content and the op
 interrupted send resumes on them. Only tables import polars.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -119,8 +120,8 @@ class Reading:
             commonest = np.argsort(-holders, kind="stable")[: min(held, _COMMONEST)]
             shown = ", ".join(f"{_printable(names[item])} ({holders[item]:,})" for item in commonest)
             sentences.append(f"Commonest: {shown}.")
-        if twins := _case_twins(names):
-            sentences.append(f"Letter case makes different items, such as {listing(twins, 4)}.")
+        if twins := _lookalikes(names):
+            sentences.append(f"Letter case, width or a final period make different items, such as {listing(twins, 4)}.")
         if strays := sorted(self._vocabulary.uncategorised):
             sentences.append(f"Left as they are, having no category in the catalogue: {listing(strays, 3)}.")
         return sentences + self._skips()
@@ -129,12 +130,12 @@ class Reading:
         return [f"Skipped {_counted(rows, 'row')} {reason}." for reason, rows in self._skipped.items() if rows]
 
 
-def _case_twins(names: Sequence[str]) -> list[str]:
-    folded = list(map(str.casefold, names))
+def _lookalikes(names: Sequence[str]) -> list[str]:
+    folded = [unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names]
     if len(set(folded)) == len(folded):
         return []
     twin = Counter(folded).most_common(1)[0][0]
-    return [name for name in names if name.casefold() == twin]
+    return [name for name, fold in zip(names, folded, strict=True) if fold == twin]
 
 
 def _counted(number: int, noun: str) -> str:
