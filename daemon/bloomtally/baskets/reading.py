@@ -118,7 +118,7 @@ class Reading:
         sentences = [f"Read {_counted(self._baskets, 'basket')} with {_counted(held, 'different item')}."]
         if held:
             commonest = np.argsort(-holders, kind="stable")[: min(held, _COMMONEST)]
-            shown = ", ".join(f"{_printable(names[item])} ({holders[item]:,})" for item in commonest)
+            shown = ", ".join(f"{_quoted(names[item])} ({holders[item]:,})" for item in commonest)
             sentences.append(f"Commonest: {shown}.")
         if twins := _lookalikes(names):
             sentences.append(f"Letter case, width or a final period make different items, such as {listing(twins, 4)}.")
@@ -142,5 +142,5 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _printable(name: str) -> str:
+def _quoted(name: str) -> str:
     return name if name.isprintable() and "," not in name else repr(name)

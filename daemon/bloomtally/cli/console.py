@@ -6,16 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
+from bloomtally.text import printable
+
 if TYPE_CHECKING:
     from bloomtally.baskets.chunk import Baskets
     from bloomtally.baskets.reading import Reading
     from bloomtally.cli.options import Outputs
     from bloomtally.mining.result import Result
-
-
-def printable(line: str) -> str:
-    """Names may hold anything, terminal escapes too."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in line)
 
 
 def say(*lines: str) -> None:

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.cli.console import narrated, printable
+from bloomtally.cli.console import narrated
 from bloomtally.cli.options import AsJson
+from bloomtally.text import printable
 
 SHOWN = 5
 

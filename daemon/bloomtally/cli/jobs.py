@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bloomtally.cli.console import print_rows, printable, say
+from bloomtally.cli.console import print_rows, say
 from bloomtally.cli.options import AsJson, Candidates, Catalog, Kafka, Key
 from bloomtally.errors import WorkerError
 from bloomtally.mining.query import Query
 from bloomtally.options import seconds, whole_hours
 from bloomtally.release.terms import Terms
+from bloomtally.text import printable
 
 if TYPE_CHECKING:
     from bloomtally.client.jobs import JobDefinition

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli.console import print_rows, printable, say
+from bloomtally.cli.console import print_rows, say
 from bloomtally.cli.options import AsJson, Kafka
 from bloomtally.errors import WorkerError
+from bloomtally.text import printable
 
 
 def status(kafka: Kafka, json: AsJson = False) -> None:

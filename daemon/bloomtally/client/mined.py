@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomtally.baskets.catalog import told_apart
-from bloomtally.errors import InputError
 from bloomtally.mining.result import Result
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ class Mined:
     def rules(self) -> "pl.DataFrame":
         from bloomtally.reports.frames import rules_frame
 
-        return rules_frame(self._with_rules())
+        return rules_frame(self.result)
 
     def itemsets_to_pandas(self) -> Any:
         """With frozensets, as mlxtend's association_rules takes them."""
@@ -77,16 +76,11 @@ class Mined:
         if itemsets:
             files.write_itemsets(self.result, Path(itemsets))
         if rules:
-            files.write_rules(self._with_rules(), Path(rules))
+            files.write_rules(self.result, Path(rules))
         if report:
             from bloomtally.reports.html import write_report
 
-            write_report(self._with_rules(), Path(report), title)
-
-    def _with_rules(self) -> Result:
-        if self.result.rules is None:
-            raise InputError("this result was made without rules: leave out rules=False or --no-rules")
-        return self.result
+            write_report(self.result, Path(report), title)
 
 
 @dataclass(frozen=True, repr=False)

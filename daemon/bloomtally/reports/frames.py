@@ -36,7 +36,7 @@ def itemsets_frame(result: Result) -> pl.DataFrame:
 def rules_frame(result: Result) -> pl.DataFrame:
     """A measure that is undefined is null."""
     if (rules := result.rules) is None:
-        raise InputError("this result has no rules: ask for them with a minimum confidence")
+        raise InputError("this result was made without rules: leave out rules=False or --no-rules")
     columns = {
         "antecedents": _lists(rules.antecedents, result.names),
         "consequents": _lists(rules.consequents, result.names),

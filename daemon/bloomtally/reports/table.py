@@ -12,6 +12,7 @@ from rich.text import Text
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result, Rules
 from bloomtally.reports.sets import named
+from bloomtally.text import printable
 
 _PIPE_WIDTH = 200  # Off a terminal, keep a row on one line for grep.
 
@@ -25,8 +26,7 @@ def terminal() -> Console:
 
 def set_text(names: Iterable[str]) -> str:
     """Names that a terminal will not act on, quoted where a comma would make one look like two."""
-    shown = ("".join(c if c.isprintable() else ascii(c)[1:-1] for c in name) for name in names)
-    return ", ".join(f'"{name}"' if "," in name else name for name in shown)
+    return ", ".join(f'"{name}"' if "," in name else name for name in map(printable, names))
 
 
 def share(value: float) -> str:
