@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bloomtally.client.api import mine as mine
+    from bloomtally.client.local.api import mine as mine
     from bloomtally.client.mined import Mined as Mined
     from bloomtally.client.mined import Released as Released
-    from bloomtally.client.owner import Owner as Owner
-    from bloomtally.client.producer import Producer as Producer
-    from bloomtally.client.reader import Reader as Reader
+    from bloomtally.client.owner.owner import Owner as Owner
+    from bloomtally.client.producer.producer import Producer as Producer
+    from bloomtally.client.reader.reader import Reader as Reader
     from bloomtally.errors import BloomtallyError as BloomtallyError
     from bloomtally.limits import Limits as Limits
 
@@ -18,11 +18,11 @@ _HOMES = {
     "BloomtallyError": "errors",
     "Limits": "limits",
     "Mined": "client.mined",
-    "Owner": "client.owner",
-    "Producer": "client.producer",
-    "Reader": "client.reader",
+    "Owner": "client.owner.owner",
+    "Producer": "client.producer.producer",
+    "Reader": "client.reader.reader",
     "Released": "client.mined",
-    "mine": "client.api",
+    "mine": "client.local.api",
 }
 
 

@@ -1,9 +1,9 @@
 """Everything that an audit plugin may import. See docs/plugins.md."""
 
-from bloomtally.arrays import Counts, Indices, Items, Mask, Words, spans, starts_of
 from bloomtally.errors import InputError, LimitError, import_extra
-from bloomtally.kernel import kernel, popcount, trailing_zeros
 from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.native.arrays import Counts, Indices, Items, Mask, Words, spans, starts_of
+from bloomtally.native.kernel import kernel, popcount, trailing_zeros
 from bloomtally.release.hooks import (
     MIN_BLOCK,
     Case,

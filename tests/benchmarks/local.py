@@ -16,11 +16,11 @@ from bloomtally.counting.selection import RunTable, Selection, Stretch
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
-from bloomtally.counting.threads import each
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.limits import Limits
 from bloomtally.mining.search import grow
+from bloomtally.native.threads import each
 from tests.benchmarks.common import (
     FOLDER,
     RUNS,

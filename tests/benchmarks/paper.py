@@ -9,7 +9,7 @@ import numpy as np
 
 from bloomtally import Mined
 from bloomtally.baskets.values import baskets_of
-from bloomtally.client.local import LocalMiner
+from bloomtally.client.local.miner import LocalMiner
 from bloomtally.client.period import Period
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import OwnerKey

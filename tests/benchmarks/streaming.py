@@ -16,8 +16,8 @@ import numpy as np
 from kafka import KafkaConsumer, TopicPartition
 
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.channel import Outbox
 from bloomtally.encoding.encoder import Encoder
+from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Topic
 from tests.benchmarks.common import SETS, fresh_site, grown, heading, peer_seconds, row, seconds_of
 from tests.support.deployment import Deployment

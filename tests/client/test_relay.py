@@ -3,8 +3,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from bloomtally.client.orders import OrderFormat, UnreadableOrder
-from bloomtally.client.relay import Relay, Route
+from bloomtally.client.producer.orders import OrderFormat, UnreadableOrder
+from bloomtally.client.relay.relay import Relay, Route
 from bloomtally.client.session import Session, Stream
 from bloomtally.errors import InputError
 from bloomtally.transport.log import Topic

@@ -4,12 +4,12 @@ import threading
 
 import pytest
 
-from bloomtally.channel import Outbox
-from bloomtally.client import producer as producer_module
-from bloomtally.client.owner import Owner
-from bloomtally.client.producer import Producer
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.producer import producer as producer_module
+from bloomtally.client.producer.producer import Producer
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.errors import BrokerError, InputError, LimitError
+from bloomtally.transport.channel import Outbox
 from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 KERNEL = """
-from bloomtally.kernel import kernel
+from bloomtally.native.kernel import kernel
 from other import FACTOR
 
 @kernel

@@ -117,7 +117,7 @@ def test_lookups_ignore_the_order_of_items(seed, size):
 ON_ANOTHER_PROCESSOR = """
 import bloomtally
 from bloomtally.counting import kernels, matching
-from bloomtally.kernel_cache import KernelCache
+from bloomtally.native.kernel_cache import KernelCache
 from tests.support import plain
 KernelCache.load_overload = lambda *_: None  # Code from the cache cannot be inspected.
 baskets = plain.random_baskets(1, 3000)

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 import pytest
 
 from bloomtally.client.connection import Connection
-from bloomtally.client.doctor import examine
-from bloomtally.client.orders import OrderFormat
-from bloomtally.client.owner import Owner
-from bloomtally.client.reader import Reader
-from bloomtally.client.relay import Relay, Route
+from bloomtally.client.owner.doctor import examine
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.producer.orders import OrderFormat
+from bloomtally.client.reader.reader import Reader
+from bloomtally.client.relay.relay import Relay, Route
 from bloomtally.client.session import Session
-from bloomtally.config import load_config
+from bloomtally.config.settings import load_config
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.transport.log import Topic
 from bloomtally.transport.memory import MemoryLog

@@ -7,7 +7,7 @@ import time
 import duckdb
 import pytest
 
-from bloomtally.client.sinks import TopicSink
+from bloomtally.client.reader.sinks import TopicSink
 from bloomtally.transport.log import Topic
 from tests.support import plain
 from tests.support.cli import cli, read_counts, succeed

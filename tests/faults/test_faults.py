@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from bloomtally.channel import Outbox
+from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Topic
 from tests.faults.dying import STEPS
 from tests.faults.traffic import Traffic

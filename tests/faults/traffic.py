@@ -6,9 +6,9 @@ import threading
 from collections import defaultdict
 from fractions import Fraction
 
-from bloomtally.client.owner import Owner
-from bloomtally.client.producer import Producer
-from bloomtally.client.reader import Reader
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.producer.producer import Producer
+from bloomtally.client.reader.reader import Reader
 from bloomtally.errors import BrokerError, WorkerError
 from tests.support import plain
 from tests.support.waiting import eventually

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from bloomtally.cli.shop import shop_baskets
 from bloomtally.client.connection import Connection
+from bloomtally.demo.shop import shop_baskets
 from bloomtally.transport.log import Topic
 from tests.support.cli import cli
 from tests.support.processes import Broker, Service

@@ -9,13 +9,14 @@ import msgspec
 import pytest
 import typer.main
 
-from bloomtally import config, limits
+from bloomtally import limits
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.app import build_app
 from bloomtally.client import keywords
-from bloomtally.client.orders import OrderFormat
 from bloomtally.client.period import Period
-from bloomtally.client.relay import Relay, Route
+from bloomtally.client.producer.orders import OrderFormat
+from bloomtally.client.relay.relay import Relay, Route
+from bloomtally.config import settings as config
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
 from bloomtally.transport.log import Topic

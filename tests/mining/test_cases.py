@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import bloomtally
+from bloomtally.counting.filters import RUN, Filters
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.selection import RunTable, Selection, Stretch
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import InputError, LimitError
-from bloomtally.filters import RUN, Filters
 from bloomtally.limits import Limits
 from bloomtally.mining import search
 from bloomtally.mining.choice import choose

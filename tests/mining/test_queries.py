@@ -14,7 +14,7 @@ from scipy.stats import hypergeom
 
 import bloomtally
 from bloomtally.baskets.values import baskets_of
-from bloomtally.client.local import LocalMiner
+from bloomtally.client.local.miner import LocalMiner
 from bloomtally.client.period import Period
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query

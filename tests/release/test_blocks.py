@@ -4,9 +4,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from bloomtally.counting.filters import RUN
 from bloomtally.counting.selection import RunTable, Selection, Stretch
 from bloomtally.counting.shard import Piece, Shard
-from bloomtally.filters import RUN
 from bloomtally.limits import Limits
 from bloomtally.release.blocks import Blocks, draw_block_size, split
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from bloomtally.channel import Channel
 from bloomtally.encoding.keys import load_key
 from bloomtally.errors import InputError
 from bloomtally.store.segment import open_segment, write_segment
+from bloomtally.transport.channel import Channel
 from bloomtally.transport.memory import MemoryLog
 from tests.support import plain
 from tests.support.deployment import Deployment

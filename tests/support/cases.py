@@ -3,7 +3,7 @@
 import numpy as np
 
 from bloomtally.baskets.values import baskets_of
-from bloomtally.client.local import LocalMiner
+from bloomtally.client.local.miner import LocalMiner
 from bloomtally.client.period import Period
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query

@@ -2,11 +2,11 @@
 
 import time
 
-from bloomtally.channel import Channel
-from bloomtally.client.owner import Owner
-from bloomtally.client.reader import Reader
-from bloomtally.config import load_config
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.reader.reader import Reader
+from bloomtally.config.settings import load_config
 from bloomtally.encoding.keys import OwnerKey
+from bloomtally.transport.channel import Channel
 from bloomtally.transport.memory import MemoryLog
 from bloomtally.worker.daemon import Worker
 from tests.support.waiting import eventually

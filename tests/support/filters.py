@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bloomtally.filters import RUN, Filters
+from bloomtally.counting.filters import RUN, Filters
 
 
 def as_integers(filters):

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import yaml
 from kafka.admin import MemberToRemove
 
-from bloomtally.client.owner import Owner
-from bloomtally.config import load_config
+from bloomtally.client.owner.owner import Owner
+from bloomtally.config.settings import load_config
 from bloomtally.transport.kafka import KafkaLog
 from tests.support.cli import cli, read_counts, succeed
 from tests.support.processes import Service

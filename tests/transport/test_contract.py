@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from bloomtally.config import KafkaConfig
+from bloomtally.config.settings import KafkaConfig
 from bloomtally.errors import BrokerError
 from bloomtally.transport.kafka import KafkaLog
 from bloomtally.transport.log import OutOfRange, Topic

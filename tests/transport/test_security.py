@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bloomtally.config import load_config
+from bloomtally.config.settings import load_config
 from bloomtally.errors import InputError
 from bloomtally.transport.options import client_options
 from tests.support import plain

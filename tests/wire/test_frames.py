@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bloomtally.baskets.vocabulary import Vocabulary
+from bloomtally.counting.filters import item_id
 from bloomtally.counting.slices import Slices
 from bloomtally.encoding.encoder import Encoder, positions_of
 from bloomtally.encoding.keys import OwnerKey, keyed_hash
 from bloomtally.encoding.labels import Sealer
-from bloomtally.filters import item_id
 from bloomtally.limits import FRAME_BYTES
 from bloomtally.wire import frames
 from tests.support.filters import as_integers, random_filters

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bloomtally.arrays import Indices, Items
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Indices, Items
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -32,6 +32,7 @@ class Baskets:
     hours: Items | None = None  # Each basket's event time, in whole hours since 1970 UTC.
     groups: Items | None = None  # Each basket's index into group_names.
     group_names: Sequence[str] = ()
+    orders: Sequence[str] | None = None  # Each basket's canonical order id, or "" for none. Ids may repeat.
 
     def __len__(self) -> int:
         return len(self.starts) - 1

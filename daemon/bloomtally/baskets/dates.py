@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Items
 from bloomtally.baskets.cells import is_missing
 from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Items
 
 NO_HOUR = np.iinfo(np.int32).max
 

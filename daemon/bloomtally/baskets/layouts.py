@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Items, Mask
 from bloomtally.baskets.cells import above_zero
 from bloomtally.baskets.columns import Columns, columns_of
 from bloomtally.baskets.dates import NO_HOUR, Clock
@@ -20,6 +19,7 @@ from bloomtally.baskets.series import distinct, trimmed
 from bloomtally.baskets.tables import ROW, Table
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Items, Mask
 
 _ANY_KEY = pl.any_horizontal(pl.exclude(ROW) != "")
 _MARKS = {"none": "", "space": " ", "tab": "\t"}

@@ -11,11 +11,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomtally.arrays import Bytes, Indices, Items, Words
 from bloomtally.baskets.delimited import SPACES, Delimited
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.kernel import kernel
+from bloomtally.native.arrays import Bytes, Indices, Items, Words
+from bloomtally.native.kernel import kernel
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Indices, Items
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Indices, Items
 
 _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 

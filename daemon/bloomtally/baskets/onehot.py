@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Indices, Mask
 from bloomtally.baskets.cells import above_zero, flag, is_missing
 from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Indices, Mask
 
 
 def flagged_items(

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from bloomtally.config.options import option
 from bloomtally.errors import InputError
-from bloomtally.options import option
 
 # An interrupted send resumes by position: raise this whenever chunk boundaries or basket order change.
 READING_VERSION = 1

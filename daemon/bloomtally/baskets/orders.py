@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Indices, Mask
 from bloomtally.baskets.dates import NO_HOUR
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Indices, Mask
 
 _FILE = "file"
 

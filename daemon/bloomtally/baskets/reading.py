@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items
 from bloomtally.baskets.catalog import categories
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.delimited import Delimited
@@ -24,7 +23,8 @@ from bloomtally.baskets.shape import check_lines
 from bloomtally.baskets.source import STANDARD_INPUT, Source, check_readable, name_of, opened, size_of
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
-from bloomtally.kernel import kernel
+from bloomtally.native.arrays import Counts, Indices, Items
+from bloomtally.native.kernel import kernel
 
 if TYPE_CHECKING:
     from bloomtally.baskets.layouts import TableReader

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Indices, Items, Mask, spans, starts_of
+from bloomtally.native.arrays import Indices, Items, Mask, spans, starts_of
 
 BLANK = -1  # Stands for an empty cell among item numbers.
 CHUNK_BASKETS = 1 << 17

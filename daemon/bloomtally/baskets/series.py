@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from bloomtally.arrays import Items
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Items
 
 _EXACT_FLOATS = 2**53
 

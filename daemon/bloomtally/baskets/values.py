@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from bloomtally.arrays import Items
 from bloomtally.baskets.catalog import categories
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import CHUNK_BASKETS, Rows
 from bloomtally.baskets.vocabulary import Vocabulary, text_of
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Items
 
 __all__ = ["Vocabulary", "baskets_of"]
 

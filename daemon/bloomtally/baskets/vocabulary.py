@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bloomtally.arrays import Items
 from bloomtally.baskets.chunk import Baskets, canonical
 from bloomtally.baskets.rows import BLANK, Rows, recut
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Items
 
 
 class _Numbers(dict[Any, int]):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bloomtally.errors import InputError
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 if TYPE_CHECKING:
     from bloomtally_audits.inverse import Bounds, DataSet, Group
@@ -32,7 +32,7 @@ def audit(
 ) -> None:
     """Find the small groups of baskets that itemsets give away. Exits with 1 where there is one."""
     from bloomtally.cli.console import say
-    from bloomtally.options import seconds
+    from bloomtally.config.options import seconds
     from bloomtally.reports.files import check_target
     from bloomtally_audits.disclosure import sentence, small_groups
     from bloomtally_audits.inverse import Budget, Published

@@ -22,7 +22,7 @@ def send(
 ) -> None:
     """Encode baskets and send them. Run it again after an interruption: each basket counts once."""
     from bloomtally.baskets.reading import Reading
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     together = Reading(files, read)  # A missing file is reported before anything is sent.
     joined = read.shared_ids == "join" or name is not None
@@ -45,7 +45,7 @@ def send(
 
 def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:
     """Show what was sent."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     with Owner(key, config=kafka.load()) as owner:
         batches = owner.batches.all()
@@ -64,7 +64,7 @@ def retract(
     every: Annotated[bool, typer.Option("--all", help="Retract every batch of this name.")] = False,
 ) -> None:
     """Take a batch out of every later answer, and off the workers' disks."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     with Owner(key, config=kafka.load()) as owner:
         retracted = owner.batches.retract(name, every)

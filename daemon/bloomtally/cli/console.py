@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 if TYPE_CHECKING:
     from bloomtally.baskets.chunk import Baskets

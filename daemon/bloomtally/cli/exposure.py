@@ -9,7 +9,7 @@ import typer
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.console import narrated
 from bloomtally.cli.options import AsJson
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 SHOWN = 5
 
@@ -24,8 +24,8 @@ def exposure(
     """Estimate how many items a worker could name, if it had similar baskets in plaintext."""
     import numpy as np
 
-    from bloomtally.arrays import starts_of
     from bloomtally.baskets.reading import Reading
+    from bloomtally.native.arrays import starts_of
     from bloomtally_audits.exposure import exposure as estimate
 
     chunks = list(narrated(Reading(files, read)))

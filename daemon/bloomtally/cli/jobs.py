@@ -10,14 +10,14 @@ import typer
 
 from bloomtally.cli.console import print_rows, say
 from bloomtally.cli.options import AsJson, Candidates, Catalog, Kafka, Key
+from bloomtally.config.options import seconds, whole_hours
 from bloomtally.errors import WorkerError
 from bloomtally.mining.query import Query
-from bloomtally.options import seconds, whole_hours
 from bloomtally.release.terms import Terms
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 if TYPE_CHECKING:
-    from bloomtally.client.jobs import JobDefinition
+    from bloomtally.client.owner.jobs import JobDefinition
 
 
 def add(
@@ -33,8 +33,8 @@ def add(
     rules: Annotated[bool, typer.Option(help="Release rules as well as itemsets.")] = True,
 ) -> None:
     """Add a job, or redefine one. The worker sees its name."""
-    from bloomtally.client.jobs import JobDefinition
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.jobs import JobDefinition
+    from bloomtally.client.owner.owner import Owner
     from bloomtally.client.sources import candidate_names, spelling
 
     spell = spelling(catalog.display_names())
@@ -51,7 +51,7 @@ def add(
 
 def remove(name: str, key: Key, kafka: Kafka) -> None:
     """Stop a job. Its releases stay on `results`."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     with Owner(key, config=kafka.load()) as owner:
         owner.jobs.remove(name)
@@ -72,7 +72,7 @@ def _flags(job: "JobDefinition") -> str:
 
 def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:
     """Show each job, and whether it is released, waiting, held or refused."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     with Owner(key, config=kafka.load()) as owner:
         jobs = owner.jobs.all()
@@ -99,7 +99,7 @@ def copy(
     to_prefix: Annotated[str, typer.Option(help="The new prefix, on the same cluster.")],
 ) -> None:
     """Add every job to another prefix, under its key."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     with (
         Owner(key, config=kafka.load()) as old,
@@ -118,7 +118,7 @@ def findings(
     catalog: Catalog,
 ) -> None:
     """Say why a job's release is held, and what else its audits found."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
 
     display = catalog.display_names()
     with Owner(key, config=kafka.load()) as owner:

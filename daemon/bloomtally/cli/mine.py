@@ -10,10 +10,10 @@ from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.console import deliver, narrated, working
 from bloomtally.cli.options import Candidates, Kafka, Outputs, Timeout
 from bloomtally.client.period import Period
+from bloomtally.config.options import seconds
 from bloomtally.errors import InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
-from bloomtally.options import seconds
 from bloomtally.release.terms import Terms
 
 
@@ -49,7 +49,7 @@ def mine(
     query = replace(query.renamed(spelling(display)), rules=wants_rules)
 
     if key:
-        from bloomtally.client.owner import Owner
+        from bloomtally.client.owner.owner import Owner
 
         if replace(read, catalog=None, catalog_item=None, catalog_name=None, level=None) != ReadOptions() or read.level:
             raise InputError("options for reading files belong to `send`; of them, --key takes only --catalog")
@@ -57,7 +57,7 @@ def mine(
             result = owner.answer(query, period, listed, rounds, seconds(timeout, "--timeout"))
     else:
         from bloomtally.baskets.reading import Reading
-        from bloomtally.client.local import LocalMiner
+        from bloomtally.client.local.miner import LocalMiner
 
         if kafka.bootstrap or kafka.prefix:
             raise InputError("files are mined here, with no broker: to use a worker, `send` them and give --key")

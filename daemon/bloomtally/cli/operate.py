@@ -9,13 +9,13 @@ import typer
 from bloomtally.cli.console import print_rows, say
 from bloomtally.cli.options import AsJson, Kafka
 from bloomtally.errors import WorkerError
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 
 def status(kafka: Kafka, json: AsJson = False) -> None:
     """Show which worker holds which partition, and how far behind it is."""
     from bloomtally.client.connection import Connection
-    from bloomtally.client.doctor import worker_problems
+    from bloomtally.client.owner.doctor import worker_problems
 
     with Connection(config=kafka.load()) as connection:
         statuses = connection.status()
@@ -56,7 +56,7 @@ def doctor(
     key: Annotated[Path | None, typer.Option(help="Also check this key against the prefix.")] = None,
 ) -> None:
     """Check the connection, the topics, the key and the workers."""
-    from bloomtally.client.doctor import examine
+    from bloomtally.client.owner.doctor import examine
 
     failed = False
     for check in examine(kafka.load(), key):

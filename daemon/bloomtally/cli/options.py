@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bloomtally.baskets.options import ReadOptions
+from bloomtally.config.options import option
 from bloomtally.errors import InputError
-from bloomtally.options import option
 
 if TYPE_CHECKING:
-    from bloomtally.config import Config
+    from bloomtally.config.settings import Config
 
 Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The key file.")]
 Candidates = Annotated[
@@ -45,7 +45,7 @@ class Kafka:
     config: Path | None = option(None, "A YAML file, which also carries TLS and SASL. Flags override it.")
 
     def load(self, **sections: dict[str, Any]) -> "Config":
-        from bloomtally.config import load_config
+        from bloomtally.config.settings import load_config
 
         return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections)
 

@@ -48,8 +48,8 @@ def relay(
 ) -> None:
     """Turn the owner's JSON orders into filters as they arrive. After any crash, each counts once."""
     from bloomtally.client.connection import connect
-    from bloomtally.client.orders import OrderFormat
-    from bloomtally.client.relay import Relay, Route
+    from bloomtally.client.producer.orders import OrderFormat
+    from bloomtally.client.relay.relay import Relay, Route
     from bloomtally.client.session import Session
     from bloomtally.service.serving import serve
 

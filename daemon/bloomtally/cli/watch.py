@@ -10,13 +10,13 @@ import typer
 
 from bloomtally.cli.console import deliver, say
 from bloomtally.cli.options import Catalog, Kafka, Key, Outputs, Timeout
+from bloomtally.config.options import seconds
 from bloomtally.errors import HeldError, InputError, WorkerError
-from bloomtally.options import seconds
 
 if TYPE_CHECKING:
     from bloomtally.client.mined import Released
-    from bloomtally.client.reader import Reader
-    from bloomtally.client.sinks import FolderSink, TopicSink
+    from bloomtally.client.reader.reader import Reader
+    from bloomtally.client.reader.sinks import FolderSink, TopicSink
 
 
 def watch(
@@ -34,7 +34,7 @@ def watch(
 ) -> None:
     """Show a job's newest release, then what changes with each new one."""
     from bloomtally.client.mined import displayed
-    from bloomtally.client.reader import Reader
+    from bloomtally.client.reader.reader import Reader
 
     if max_age and not once:
         raise InputError("--max-age goes with --once")
@@ -66,7 +66,7 @@ def watch(
 
 def _check_key(reader: "Reader") -> None:
     """An owner's key can be checked against the prefix at once; a reader's only against a release."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
     from bloomtally.encoding.keys import OwnerKey
 
     if isinstance(reader.key, OwnerKey):
@@ -79,7 +79,7 @@ def _sinks(
     if not (folder or topic):
         return []
     from bloomtally.client.connection import connect
-    from bloomtally.client.sinks import FolderSink, TopicSink
+    from bloomtally.client.reader.sinks import FolderSink, TopicSink
 
     sinks: list[FolderSink | TopicSink] = [FolderSink(folder, job)] if folder else []
     if topic:
@@ -92,7 +92,7 @@ def _sinks(
 
 def _newest(reader: "Reader", job: str, after: int | None, timeout: str, max_age: str | None) -> Iterator["Released"]:
     """For a sink, also those before it that the sink lacks."""
-    from bloomtally.client.owner import Owner
+    from bloomtally.client.owner.owner import Owner
     from bloomtally.encoding.keys import OwnerKey
 
     wait, age = seconds(timeout, "--timeout"), None if max_age is None else seconds(max_age, "--max-age")

@@ -8,9 +8,9 @@ from typing import Self, TypeAlias
 
 from msgspec.structs import replace
 
-from bloomtally.channel import Channel, Tail
-from bloomtally.config import Config, load_config
+from bloomtally.config.settings import Config, load_config
 from bloomtally.errors import BrokerError, WorkerError
+from bloomtally.transport.channel import Channel, Tail
 from bloomtally.transport.log import Log
 from bloomtally.wire.control import Gap, Request, StatusRequest
 from bloomtally.wire.envelope import new_id

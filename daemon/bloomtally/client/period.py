@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from bloomtally.config.options import option, whole_hours
 from bloomtally.errors import InputError
-from bloomtally.options import option, whole_hours
 
 _EPOCH, _HOUR = datetime(1970, 1, 1, tzinfo=UTC), timedelta(hours=1)
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
-from bloomtally.arrays import Positions
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.channel import Outbox
 from bloomtally.client.connection import ConfigSource, Connection
-from bloomtally.control import Control
+from bloomtally.counting.filters import item_id
 from bloomtally.encoding.encoder import Encoder, positions_of
 from bloomtally.encoding.keys import ReaderKey, load_key, require_owner
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import InputError, LimitError
-from bloomtally.filters import item_id
+from bloomtally.native.arrays import Positions
+from bloomtally.transport.channel import Outbox
+from bloomtally.transport.control import Control
 from bloomtally.transport.log import Log
 from bloomtally.wire import frames
 from bloomtally.wire.control import Claim, Item

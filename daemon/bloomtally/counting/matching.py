@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Bytes, Indices, Items, Positions
 from bloomtally.counting.slices import FIRST_BYTE, FIRST_ROW, LOG_BITS, ROWS, Slices
 from bloomtally.errors import LimitError
-from bloomtally.kernel import kernel, trailing_zeros
-from bloomtally.lanes import LANES, both, load, occupied, store
+from bloomtally.native.arrays import Bytes, Indices, Items, Positions
+from bloomtally.native.kernel import kernel, trailing_zeros
+from bloomtally.native.lanes import LANES, both, load, occupied, store
 
 # Each column rules out half of the rows, so after this many most items are ruled out for a whole tile.
 _SIEVE = 14

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bloomtally.arrays import Mask, Records
+from bloomtally.native.arrays import Mask, Records
 
 Cut: TypeAlias = tuple[int, ...]
 """An offset for each partition: the first that is not covered."""

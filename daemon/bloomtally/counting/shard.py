@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, Mask, Positions, spans
 from bloomtally.counting import supports
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.selection import Cut, RunTable, Selection
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Scope
-from bloomtally.counting.threads import each
 from bloomtally.limits import Limits
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Indices, Items, Mask, Positions, spans
+from bloomtally.native.threads import each
 
 
 @dataclass(frozen=True)

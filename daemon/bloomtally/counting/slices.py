@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bloomtally.arrays import Bytes, Indices, Records, Words, starts_of
-from bloomtally.filters import MIN_LOG_BITS, Filters, run_words
-from bloomtally.kernel import kernel
-from bloomtally.lanes import LANES
+from bloomtally.counting.filters import MIN_LOG_BITS, Filters, run_words
+from bloomtally.native.arrays import Bytes, Indices, Records, Words, starts_of
+from bloomtally.native.kernel import kernel
+from bloomtally.native.lanes import LANES
 
 TILE_ROWS = 64 * LANES
 SLACK = 8 * LANES  # Columns are always loaded at full width, so the last one needs bytes behind it.

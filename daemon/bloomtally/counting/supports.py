@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Items, Mask
 from bloomtally.counting import kernels
 from bloomtally.counting.matching import Matches
-from bloomtally.counting.threads import THREADS, each
 from bloomtally.errors import LimitError
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Items, Mask
+from bloomtally.native.threads import THREADS, each
 
 _BAND_CELLS = 1 << 19
 _FEW_ROWS = 20_000

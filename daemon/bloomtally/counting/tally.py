@@ -5,13 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Items, Mask
 from bloomtally.counting.selection import Selection
 from bloomtally.errors import LimitError
 from bloomtally.limits import EXPLOSION_REMEDY, Limits
 from bloomtally.mining.itemsets import Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.search import Search
+from bloomtally.native.arrays import Counts, Items, Mask
 
 _SLACK = 1.5  # Counters that are no longer needed stay until there are this many times too many.
 _PAIR_BYTES = 16

@@ -12,13 +12,13 @@ import mmh3
 import numpy as np
 
 from bloomtally import limits
-from bloomtally.arrays import Indices, Positions, Words
 from bloomtally.baskets.chunk import Baskets
+from bloomtally.counting.filters import MAX_LOG_BITS, RUN, Filters
 from bloomtally.encoding import kernels
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.encoding.padding import pad
 from bloomtally.errors import LimitError
-from bloomtally.filters import MAX_LOG_BITS, RUN, Filters
+from bloomtally.native.arrays import Indices, Positions, Words
 
 
 def positions_of(key: OwnerKey, names: Sequence[str]) -> Positions:

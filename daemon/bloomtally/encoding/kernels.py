@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bloomtally.arrays import Bytes, Indices, Items, Positions, Words
-from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS
-from bloomtally.kernel import kernel, popcount
-from bloomtally.lanes import LANES, either, load, ones, spread, store
+from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS
+from bloomtally.native.arrays import Bytes, Indices, Items, Positions, Words
+from bloomtally.native.kernel import kernel, popcount
+from bloomtally.native.lanes import LANES, either, load, ones, spread, store
 
 # An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
 PATTERN_LOG_BITS = 11

@@ -10,10 +10,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bloomtally.arrays import Bytes, Indices, Words
-from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS
-from bloomtally.kernel import kernel
-from bloomtally.lanes import (
+from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS
+from bloomtally.native.arrays import Bytes, Indices, Words
+from bloomtally.native.kernel import kernel
+from bloomtally.native.lanes import (
     LANES,
     Lanes,
     added,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bloomtally.arrays import Items, spans, starts_of
 from bloomtally.errors import LimitError
 from bloomtally.limits import EXPLOSION_REMEDY
 from bloomtally.mining.itemsets import Level
+from bloomtally.native.arrays import Items, spans, starts_of
 
 _STEP = 1 << 20  # Joins pruned at a time, so that memory follows the candidates kept.
 

@@ -5,7 +5,6 @@ from dataclasses import fields
 
 import numpy as np
 
-from bloomtally.arrays import Items, Mask
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
 from bloomtally.mining.itemsets import Itemsets
@@ -13,6 +12,7 @@ from bloomtally.mining.measures import measures
 from bloomtally.mining.query import Query, measure_named
 from bloomtally.mining.result import Result, Rules
 from bloomtally.mining.rules import Lattice, rules_of
+from bloomtally.native.arrays import Items, Mask
 
 _WEIGHED_PER_RULE = 10  # Filters may go through this many times the limit on rules.
 _REMEDY = "raise --min-confidence or --min-support, or add --max-length"

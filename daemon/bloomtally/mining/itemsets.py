@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, Mask
 from bloomtally.mining.lookup import SetIndex
+from bloomtally.native.arrays import Counts, Indices, Items, Mask
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bloomtally.arrays import Indices, Items, Words
-from bloomtally.kernel import kernel
+from bloomtally.native.arrays import Indices, Items, Words
+from bloomtally.native.kernel import kernel
 
 
 @kernel

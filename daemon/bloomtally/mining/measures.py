@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bloomtally.arrays import Floats
-from bloomtally.kernel import kernel
 from bloomtally.mining.result import Rules
+from bloomtally.native.arrays import Floats
+from bloomtally.native.kernel import kernel
 
 
 @kernel

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, Mask
 from bloomtally.mining.itemsets import Level
+from bloomtally.native.arrays import Counts, Indices, Items, Mask
 
 
 @dataclass(frozen=True)

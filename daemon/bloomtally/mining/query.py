@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from bloomtally.config.options import option
 from bloomtally.errors import InputError
-from bloomtally.options import option
 
 MEASURES = (
     "count",

@@ -6,7 +6,7 @@ A column of sets is a matrix with one set a row: indices into `names`, ascending
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bloomtally.arrays import Counts, Indices, Items, Mask
+from bloomtally.native.arrays import Counts, Indices, Items, Mask
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, Mask, starts_of
-from bloomtally.kernel import kernel, popcount
 from bloomtally.mining.itemsets import Itemsets
 from bloomtally.mining.result import Rules
+from bloomtally.native.arrays import Counts, Indices, Items, Mask, starts_of
+from bloomtally.native.kernel import kernel, popcount
 
 _STEP = 1 << 19  # Rules made at a time, so that memory follows the rules kept.
 

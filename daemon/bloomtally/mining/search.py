@@ -7,12 +7,12 @@ from typing import Protocol
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Items
 from bloomtally.errors import LimitError
 from bloomtally.limits import EXPLOSION_REMEDY, Limits
 from bloomtally.mining.candidates import candidates
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Items
 
 
 class Counter(Protocol):

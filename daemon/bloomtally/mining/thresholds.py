@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bloomtally.arrays import Items
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
@@ -13,6 +12,7 @@ from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import Counter, Search, count_listed, grow
+from bloomtally.native.arrays import Items
 
 _ENOUGH_RULES = 25
 _LOWER_CONFIDENCES = ("0.25", "0.1")

@@ -11,10 +11,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices
 from bloomtally.counting.selection import Cut, Stretch
 from bloomtally.counting.shard import census_key, census_parts
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Indices
 from bloomtally.release.hooks import MIN_BLOCK
 
 _SECRET_FEW = 20

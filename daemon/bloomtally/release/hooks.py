@@ -5,8 +5,8 @@ from typing import Literal
 
 import pluggy
 
-from bloomtally.arrays import Counts, Indices, Items
 from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.native.arrays import Counts, Indices, Items
 
 PROJECT = "bloomtally"  # Also the entry point group.
 hookspec = pluggy.HookspecMarker(PROJECT)

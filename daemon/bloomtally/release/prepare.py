@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, starts_of
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
 from bloomtally.mining.result import Result
 from bloomtally.mining.thresholds import Found, rounded
+from bloomtally.native.arrays import Counts, Indices, Items, starts_of
 from bloomtally.release.hooks import Case, EarlierRelease, Policy, Sample, Verdict
 from bloomtally.release.terms import Terms
 

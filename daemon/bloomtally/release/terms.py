@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from bloomtally.config.options import option
 from bloomtally.errors import InputError
-from bloomtally.options import option
 
 
 @dataclass(frozen=True)

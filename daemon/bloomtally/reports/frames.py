@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bloomtally.arrays import Items
 from bloomtally.errors import InputError, import_extra
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result
+from bloomtally.native.arrays import Items
 from bloomtally.reports.sets import by_name
 
 

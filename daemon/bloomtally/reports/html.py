@@ -13,9 +13,9 @@ from string import Template
 import msgspec
 import numpy as np
 
-from bloomtally.arrays import Floats, Items
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result, Rules
+from bloomtally.native.arrays import Floats, Items
 from bloomtally.reports.files import check_target, replacing
 from bloomtally.reports.sets import by_name
 

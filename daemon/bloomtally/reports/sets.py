@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bloomtally.arrays import Items
+from bloomtally.native.arrays import Items
 
 
 def by_name(sets: Items, names: Sequence[str]) -> Items:

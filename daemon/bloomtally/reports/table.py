@@ -12,7 +12,7 @@ from rich.text import Text
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result, Rules
 from bloomtally.reports.sets import named
-from bloomtally.text import printable
+from bloomtally.reports.text import printable
 
 _PIPE_WIDTH = 200  # Off a terminal, keep a row on one line for grep.
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bloomtally.arrays import Positions, starts_of
 from bloomtally.counting.matching import Matches, match
+from bloomtally.native.arrays import Positions, starts_of
 from bloomtally.store.segment import Segment
 
 _SMALL_BYTES = 1 << 18

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from bloomtally.arrays import Mask, Records
+from bloomtally.counting.filters import Filters
 from bloomtally.counting.slices import Slices
 from bloomtally.errors import InputError
-from bloomtally.filters import Filters
+from bloomtally.native.arrays import Mask, Records
 from bloomtally.store.manifest import Entry, read_manifest, write_manifest
 from bloomtally.store.segment import (
     SUFFIX,

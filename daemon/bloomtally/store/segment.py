@@ -14,10 +14,10 @@ import crc32c
 import msgspec
 import numpy as np
 
+from bloomtally.counting.filters import RUN
 from bloomtally.counting.selection import RunTable
 from bloomtally.counting.slices import Slices
 from bloomtally.errors import InputError
-from bloomtally.filters import RUN
 
 VERSION = 1
 SUFFIX = ".segment"

@@ -17,7 +17,7 @@ from kafka import (
 from kafka.admin import ConfigResource, MemberToRemove
 from kafka.structs import OffsetAndMetadata
 
-from bloomtally.config import KafkaConfig
+from bloomtally.config.settings import KafkaConfig
 from bloomtally.errors import BrokerError
 from bloomtally.transport.log import Fenced, Fetched, OutOfRange, Topic
 from bloomtally.transport.options import client_options

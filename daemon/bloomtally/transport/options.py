@@ -5,9 +5,9 @@ from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 
-from bloomtally.config import KafkaConfig, Tls, expand
+from bloomtally.config.options import seconds
+from bloomtally.config.settings import KafkaConfig, Tls, expand
 from bloomtally.errors import InputError
-from bloomtally.options import seconds
 
 # Exact counts rest on these, so `kafka.client` cannot change them.
 _FIXED = {

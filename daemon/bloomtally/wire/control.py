@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from bloomtally import limits
-from bloomtally.filters import MAX_LOG_BITS, item_id
+from bloomtally.counting.filters import MAX_LOG_BITS, item_id
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
 from bloomtally.wire.envelope import Id, Message, Natural, Unreadable

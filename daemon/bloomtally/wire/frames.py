@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Bytes, Indices, Words, spans, starts_of
-from bloomtally.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, Filters, gather, run_words
-from bloomtally.kernel import kernel, popcount
+from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, Filters, gather, run_words
 from bloomtally.limits import FRAME_BYTES
+from bloomtally.native.arrays import Bytes, Indices, Words, spans, starts_of
+from bloomtally.native.kernel import kernel, popcount
 
 VERSION = 1
 _HEADER = struct.Struct("<3sBI8sQQ")

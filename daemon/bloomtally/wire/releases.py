@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from bloomtally.arrays import Items
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result, Rules
+from bloomtally.native.arrays import Items
 from bloomtally.release.blocks import Closing
 from bloomtally.wire.envelope import Message, new_id
 

@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from bloomtally.arrays import Counts
 from bloomtally.counting.selection import Cut, Selection, Stretch
 from bloomtally.counting.tally import Scope
+from bloomtally.native.arrays import Counts
 from bloomtally.release.blocks import draw_block_size
 from bloomtally.wire.releases import BlocksClosed
 from bloomtally.worker.cluster import Cluster

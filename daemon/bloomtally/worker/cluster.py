@@ -12,12 +12,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items, Mask, Positions
-from bloomtally.channel import Tail
 from bloomtally.counting.selection import Cut, Selection
 from bloomtally.counting.tally import Scope
 from bloomtally.errors import WorkerError
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Indices, Items, Mask, Positions
+from bloomtally.transport.channel import Tail
 from bloomtally.wire.envelope import new_id
 from bloomtally.wire.exchange import Packed, Partial, Task
 from bloomtally.worker.context import Context

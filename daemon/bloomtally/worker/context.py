@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bloomtally.channel import Channel
-from bloomtally.config import Config
-from bloomtally.control import Control
+from bloomtally.config.settings import Config
 from bloomtally.counting.selection import hours_between
 from bloomtally.errors import InputError, LimitError
+from bloomtally.transport.channel import Channel
+from bloomtally.transport.control import Control
 from bloomtally.wire.control import Claim
 from bloomtally.worker.metrics import Metrics
 

@@ -14,15 +14,15 @@ from typing import Any
 
 import msgspec
 
-from bloomtally.channel import Channel
-from bloomtally.config import Config, expand
-from bloomtally.control import Control
+from bloomtally.config.options import seconds
+from bloomtally.config.settings import Config, expand
 from bloomtally.errors import BrokerError, InputError
-from bloomtally.options import seconds
 from bloomtally.release.runner import AuditRunner
 from bloomtally.service.loops import Loop, Loops
 from bloomtally.store.folder import StateFolder
 from bloomtally.store.matches import MatchCache
+from bloomtally.transport.channel import Channel
+from bloomtally.transport.control import Control
 from bloomtally.transport.log import Log
 from bloomtally.transport.topics import topics
 from bloomtally.wire.control import StatusRequest

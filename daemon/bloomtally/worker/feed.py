@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import crc32c
 import numpy as np
 
-from bloomtally.filters import Filters
+from bloomtally.counting.filters import Filters
 from bloomtally.store.partition import SEGMENT_BYTES, SEGMENT_ROWS, PartitionStore
 from bloomtally.store.segment import Damaged, Segment
 from bloomtally.transport.log import Fetched, Record

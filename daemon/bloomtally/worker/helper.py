@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bloomtally.channel import Tail
 from bloomtally.errors import BrokerError, WorkerError
+from bloomtally.transport.channel import Tail
 from bloomtally.wire.exchange import Packed, Partial, Task
 from bloomtally.worker.context import Context
 from bloomtally.worker.refusals import refusal

@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from bloomtally.counting.filters import Filters
 from bloomtally.errors import BrokerError
-from bloomtally.filters import Filters
 from bloomtally.store.folder import StateFolder
 from bloomtally.store.partition import PartitionStore
 from bloomtally.transport.log import OutOfRange

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from bloomtally.arrays import Counts
 from bloomtally.counting.selection import Selection, hours_between
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
+from bloomtally.native.arrays import Counts
 from bloomtally.release.hooks import MIN_BLOCK
 from bloomtally.release.runner import AuditRunner, Judgement
 from bloomtally.wire.control import Job

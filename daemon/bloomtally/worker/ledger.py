@@ -5,8 +5,8 @@ So release numbers and blocks survive a lost folder, a change of leader, and a s
 
 from collections import deque
 
-from bloomtally.channel import Channel, Tail
 from bloomtally.release.blocks import Blocks
+from bloomtally.transport.channel import Channel, Tail
 from bloomtally.wire.releases import BlocksClosed, Decision
 
 _RECENT = 4

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from bloomtally.arrays import spans
+from bloomtally.config.options import seconds
 from bloomtally.counting.selection import Selection
 from bloomtally.counting.tally import Tally
 from bloomtally.mining.result import Result
 from bloomtally.mining.thresholds import find
-from bloomtally.options import seconds
+from bloomtally.native.arrays import spans
 from bloomtally.release.blocks import Coverage
 from bloomtally.release.hooks import EarlierRelease
 from bloomtally.release.prepare import Draft, sample_step

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from bloomtally.arrays import Items
 from bloomtally.counting.selection import Selection, Stretch, hours_between
 from bloomtally.counting.tally import Scope, Tally
 from bloomtally.errors import BrokerError, InputError, LimitError, WorkerError
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import find
+from bloomtally.native.arrays import Items
 from bloomtally.wire.control import Question, Round, View
 from bloomtally.wire.replies import Answer, CountedSets, Reply, Supports
 from bloomtally.worker.cluster import Abandoned, Cluster

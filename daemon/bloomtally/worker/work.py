@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Indices, Items
 from bloomtally.counting.matching import Matches
 from bloomtally.counting.selection import Selection
 from bloomtally.counting.shard import Piece, Shard, count_literal
 from bloomtally.errors import WorkerError
 from bloomtally.mining.pairs import Pairs
+from bloomtally.native.arrays import Counts, Indices, Items
 from bloomtally.store.matches import MatchCache
 from bloomtally.store.segment import Damaged, Segment
 from bloomtally.wire.exchange import Operation

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from bloomtally.arrays import Counts, Items
 from bloomtally.baskets.chunk import canonical
 from bloomtally.client.answers import exact_result
 from bloomtally.client.connection import WORKER_SECONDS
@@ -21,6 +20,7 @@ from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import Search, with_subsets
 from bloomtally.mining.thresholds import Found, find
+from bloomtally.native.arrays import Counts, Items
 from bloomtally.wire.control import Question, Request, Round, View
 from bloomtally.wire.envelope import new_id
 from bloomtally.wire.replies import Accepted, Answer, Refusal, Supports

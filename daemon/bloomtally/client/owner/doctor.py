@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from bloomtally.channel import Channel
 from bloomtally.client.connection import Connection
-from bloomtally.config import Config
-from bloomtally.control import Control
+from bloomtally.config.settings import Config
 from bloomtally.encoding.keys import load_key
 from bloomtally.errors import BloomtallyError
+from bloomtally.transport.channel import Channel
+from bloomtally.transport.control import Control
 from bloomtally.transport.log import Log
 from bloomtally.transport.topics import Role, topics
 from bloomtally.wire.control import Claim

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import intrinsic
 
-from bloomtally.kernel_cache import KernelCache
+from bloomtally.native.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import yaml
 
-from bloomtally.channel import Tail
-from bloomtally.cli.shop import shop_baskets
 from bloomtally.client.connection import Connection
 from bloomtally.client.mined import Released
-from bloomtally.client.owner import Owner
-from bloomtally.client.reader import Reader
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.reader.reader import Reader
+from bloomtally.demo.shop import shop_baskets
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.errors import WorkerError, import_extra
 from bloomtally.reports.changes import print_changes
 from bloomtally.reports.table import print_result, print_table, terminal
+from bloomtally.transport.channel import Tail
 from bloomtally.transport.topics import DEFAULT_PARTITIONS, topics
 from bloomtally.wire.envelope import new_id
 from bloomtally.wire.releases import Release

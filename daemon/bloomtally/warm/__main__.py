@@ -6,11 +6,11 @@ For images and read-only installs, so that no first request waits for the compil
 import tempfile
 from pathlib import Path
 
-from bloomtally.cli.shop import shop_baskets
 from bloomtally.client.connection import Connection
-from bloomtally.client.owner import Owner
-from bloomtally.client.reader import Reader
-from bloomtally.config import load_config
+from bloomtally.client.owner.owner import Owner
+from bloomtally.client.reader.reader import Reader
+from bloomtally.config.settings import load_config
+from bloomtally.demo.shop import shop_baskets
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.transport.memory import MemoryLog
 from bloomtally.worker.daemon import Worker

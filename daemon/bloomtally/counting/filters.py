@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.arrays import Indices, Mask, Positions, Records, Words, starts_of
-from bloomtally.kernel import kernel
+from bloomtally.native.arrays import Indices, Mask, Positions, Records, Words, starts_of
+from bloomtally.native.kernel import kernel
 
 MIN_LOG_BITS = 6
 MAX_LOG_BITS = 20

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bloomtally.arrays import Items
 from bloomtally.baskets.chunk import Baskets, canonical
 from bloomtally.client.answers import error_note, exact_result
 from bloomtally.client.period import Period, period_note
@@ -15,7 +14,6 @@ from bloomtally.counting.selection import RunTable, Selection, Stretch, hours_be
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
-from bloomtally.counting.threads import each
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import DEFAULT_HASHES, OwnerKey
 from bloomtally.errors import HeldError, InputError
@@ -24,6 +22,8 @@ from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import Found, find
+from bloomtally.native.arrays import Items
+from bloomtally.native.threads import each
 from bloomtally.release.terms import Terms
 
 

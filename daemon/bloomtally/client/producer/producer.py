@@ -10,9 +10,9 @@ from typing import Self, TypeAlias
 
 from bloomtally.baskets.times import hour_of
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.client.batches import Batches
 from bloomtally.client.connection import ConfigSource
-from bloomtally.client.orders import Pile, checked_basket, checked_name
+from bloomtally.client.owner.batches import Batches
+from bloomtally.client.producer.orders import Pile, checked_basket, checked_name
 from bloomtally.client.session import Session, Stream
 from bloomtally.encoding.keys import ReaderKey
 from bloomtally.errors import BrokerError, InputError

@@ -2,7 +2,7 @@
 
 import threading
 
-from bloomtally.channel import Channel, Tail
+from bloomtally.transport.channel import Channel, Tail
 from bloomtally.wire.control import ControlMessage, ControlState
 from bloomtally.wire.envelope import Unreadable
 from bloomtally.wire.replies import Reject

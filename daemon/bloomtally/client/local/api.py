@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from bloomtally.baskets.catalog import display_names
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.client.keywords import MineKeywords, build
-from bloomtally.client.local import LocalMiner
+from bloomtally.client.local.miner import LocalMiner
 from bloomtally.client.mined import Mined, displayed
 from bloomtally.client.period import Period
 from bloomtally.client.sources import candidate_names, chunks_of, spelling

@@ -16,12 +16,12 @@ import msgspec
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.channel import Outbox
-from bloomtally.client.batches import Batches
-from bloomtally.client.orders import OrderFormat, Pile, UnreadableOrder
+from bloomtally.client.owner.batches import Batches
+from bloomtally.client.producer.orders import OrderFormat, Pile, UnreadableOrder
 from bloomtally.client.session import Session, Stream
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.service.loops import Loop, Loops
+from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Log, Record
 from bloomtally.wire.envelope import new_id
 from bloomtally.wire.replies import Reject

@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
 
-from bloomtally.channel import Tail
 from bloomtally.client.answers import error_note
 from bloomtally.client.connection import ConfigSource, Connection
 from bloomtally.client.mined import Released
@@ -17,6 +16,7 @@ from bloomtally.encoding.keys import ReaderKey
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import InputError, StaleError, WorkerError
 from bloomtally.release.prepare import release_note
+from bloomtally.transport.channel import Tail
 from bloomtally.transport.log import Log, Record
 from bloomtally.wire.releases import Release, release_key
 

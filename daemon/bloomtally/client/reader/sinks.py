@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from bloomtally.channel import Outbox
 from bloomtally.client.mined import Released
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.mining.query import MEASURES
 from bloomtally.reports.files import write_frame
+from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Log
 
 _TIME = pl.Datetime("us", "UTC")

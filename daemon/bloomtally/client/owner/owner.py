@@ -10,18 +10,18 @@ from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
 from bloomtally.baskets.values import baskets_of
-from bloomtally.client.asking import Asking
-from bloomtally.client.batches import Batches, Sent
-from bloomtally.client.jobs import JobDefinition, Jobs
 from bloomtally.client.keywords import AskKeywords, JobKeywords, ReadKeywords, build
 from bloomtally.client.mined import Mined, displayed
+from bloomtally.client.owner.asking import Asking
+from bloomtally.client.owner.batches import Batches, Sent
+from bloomtally.client.owner.jobs import JobDefinition, Jobs
 from bloomtally.client.period import Period
 from bloomtally.client.session import Session
 from bloomtally.client.sources import candidate_names, spelling
+from bloomtally.config.options import seconds, whole_hours
 from bloomtally.errors import InputError
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
-from bloomtally.options import seconds, whole_hours
 from bloomtally.release.terms import Terms
 
 

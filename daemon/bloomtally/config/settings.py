@@ -8,9 +8,9 @@ import msgspec
 import yaml
 from msgspec import Meta, field
 
+from bloomtally.config.options import seconds, whole_hours
 from bloomtally.errors import InputError
 from bloomtally.limits import Limits
-from bloomtally.options import seconds, whole_hours
 
 
 class Section(msgspec.Struct, forbid_unknown_fields=True, frozen=True):

@@ -1,0 +1,1 @@
+"""Mining in one process, with no broker."""

@@ -1,0 +1,1 @@
+"""Sending baskets, which needs only a producer key."""

@@ -1,0 +1,1 @@
+"""Reading releases, which needs only a reader key."""

@@ -1,0 +1,1 @@
+"""From the owner's own topic of orders to frames."""

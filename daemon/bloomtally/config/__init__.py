@@ -1,0 +1,1 @@
+"""Settings: the configuration file, and options that are declared once."""

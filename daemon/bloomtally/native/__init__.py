@@ -1,0 +1,1 @@
+"""Arrays, and the plumbing of compiled kernels and their threads."""
