@@ -8,7 +8,7 @@ import pytest
 from bloomtally.config.settings import KafkaConfig
 from bloomtally.errors import BrokerError
 from bloomtally.transport.kafka import KafkaLog
-from bloomtally.transport.log import OutOfRange, Topic
+from bloomtally.transport.log import Fenced, OutOfRange, Topic
 from bloomtally.transport.memory import MemoryLog
 from tests.support.waiting import eventually
 
@@ -67,3 +67,30 @@ def test_a_member_keeps_its_notes_and_a_successor_its_partitions(log, topic):
 def test_a_write_that_cannot_be_made_is_an_error(log, topic):
     with pytest.raises(BrokerError):
         log.append(topic, 9, None, b"x")()
+
+
+@pytest.mark.parametrize("policy", ["delete", "compact"])
+def test_truncating_deletes_only_what_lies_below_and_leaves_the_settings(log, policy):
+    settings = {"cleanup.policy": policy, "retention.ms": "86400000"}
+    log.create({(topic := f"test-{secrets.token_hex(4)}"): Topic(2, settings)})
+    for number in range(6):
+        log.append(topic, number % 2, b"%d" % number, b"x")()
+    log.truncate(topic, {0: 2, 1: 3})
+    log.truncate(topic, {0: 1})
+    assert log.beginnings(topic, [0, 1]) == {0: 2, 1: 3}
+    with closing(log.cursor(topic)) as cursor:
+        assert [record.key for record in eventually(lambda: cursor.read({0: 2})[0].records)] == [b"4"]
+    with pytest.raises(BrokerError):
+        log.truncate(topic, {0: 4})
+    assert settings.items() <= log.settings(topic).items()
+
+
+def test_a_second_member_with_one_name_fences_the_first_in_memory():
+    log = MemoryLog()
+    log.create({"topic": Topic(2, {})})
+    first = log.join("topic", "group", "twin")
+    second = log.join("topic", "group", "twin")
+    with pytest.raises(Fenced, match="twin"):
+        first.poll(0)
+    first.close(leave=True)
+    assert second.poll(0) == {0, 1}

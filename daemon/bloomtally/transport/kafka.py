@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -52,7 +53,7 @@ class KafkaLog:
         except errors.OffsetOutOfRangeError as error:
             raise OutOfRange(f"Kafka no longer has the records needed to {doing}") from error
         except errors.FencedInstanceIdError as error:
-            raise Fenced("another process has joined under this one's name: give each its own --name") from error
+            raise Fenced("of this one") from error
         except errors.AuthorizationError as error:
             raise BrokerError(
                 f"Kafka does not allow this user to {doing}: see the ACLs in docs/operating.md"
@@ -148,6 +149,39 @@ class KafkaLog:
             self._producer = None
             with suppress(errors.KafkaError):
                 producer.close(timeout=0)
+
+    def truncate(self, topic: str, before: Mapping[int, int]) -> None:
+        settings = self.settings(topic)
+        if settings.get("cleanup.policy") != "compact":
+            self._delete_records(topic, before)
+            return
+        # With "delete" in the policy, a retention would begin to delete too.
+        wanted = {"cleanup.policy": "compact,delete", "retention.ms": "-1", "retention.bytes": "-1"}
+        changes = {name: value for name, value in wanted.items() if settings.get(name, value) != value}
+        try:
+            self._alter(topic, changes)
+            self._delete_records(topic, before)
+        finally:
+            self._alter(topic, {name: settings[name] for name in changes})
+
+    def _alter(self, topic: str, settings: Mapping[str, str]) -> None:
+        with self.admin(f"change the settings of {topic}") as admin:
+            answer = admin.alter_configs([ConfigResource("TOPIC", topic, dict(settings))], raise_on_unknown=False)
+        if (refusal := answer["topic"][topic]) != "OK":
+            raise BrokerError(f"Kafka will not change the settings of {topic} ({refusal})")
+
+    def _delete_records(self, topic: str, before: Mapping[int, int]) -> None:
+        deadline = time.monotonic() + self.timeout_ms / 1000
+        with self.admin(f"delete records of {topic}") as admin:
+            for partition, offset in before.items():
+                while True:
+                    try:
+                        admin.delete_records({TopicPartition(topic, partition): offset})
+                        break
+                    except errors.PolicyViolationError:  # The leader learns of a new policy a moment later.
+                        if time.monotonic() > deadline:
+                            raise
+                        time.sleep(0.1)
 
     def cursor(self, topic: str) -> "KafkaCursor":
         return KafkaCursor(self, topic)

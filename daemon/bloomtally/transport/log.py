@@ -14,6 +14,9 @@ class OutOfRange(BrokerError):
 class Fenced(BrokerError):
     """Another process has joined the group under this member's name."""
 
+    def __init__(self, member: str) -> None:
+        super().__init__(f"another process has joined under the name {member}: give each its own --name")
+
 
 class Record(Protocol):
     @property
@@ -55,7 +58,10 @@ class Membership(Protocol):
         """Changes whenever partitions were shared out anew. Another member may have had ours in between."""
 
     def poll(self, seconds: float) -> frozenset[int] | None:
-        """Take part in the group for about this long. The partitions held, or None before any are settled."""
+        """Take part in the group for about this long. The partitions held, or None before any are settled.
+
+        Raises Fenced, then and ever after, once another process has joined under this member's name.
+        """
 
     def commit(self, offsets: Mapping[int, tuple[int, str]]) -> None:
         """Store an offset and a note for each partition. Refused to a member that the group has moved past."""
@@ -82,6 +88,9 @@ class Log(Protocol):
 
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         """Start a write. The function returned waits for its acknowledgement and gives its offset."""
+
+    def truncate(self, topic: str, before: Mapping[int, int]) -> None:
+        """Delete each partition's records below an offset, for good. Later records keep their offsets."""
 
     def cursor(self, topic: str) -> Cursor: ...
 

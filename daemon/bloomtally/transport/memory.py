@@ -3,12 +3,13 @@
 import bisect
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bloomtally.errors import BrokerError
-from bloomtally.transport.log import Fetched, OutOfRange, Topic
+from bloomtally.transport.log import Fenced, Fetched, OutOfRange, Topic
 
 
 class MemoryRecord(NamedTuple):
@@ -28,6 +29,7 @@ class _Partition:
 @dataclass
 class _Group:
     members: set[str] = field(default_factory=set)
+    takeovers: Counter[str] = field(default_factory=Counter)  # Joins under a name that was in use.
     generation: int = 0
     offsets: dict[int, tuple[int, str]] = field(default_factory=dict)
 
@@ -92,6 +94,13 @@ class MemoryLog:
             target = self._partition(topic, partition)
             target.records, target.beginning = [r for r in target.records if r.offset >= before], before
 
+    def truncate(self, topic: str, before: Mapping[int, int]) -> None:
+        for number, offset in before.items():
+            partition = self._partition(topic, number)
+            if not 0 <= offset <= partition.end:
+                raise OutOfRange(f"partition {number} of {topic} has no offset {offset}")
+            self.expire(topic, number, max(offset, partition.beginning))
+
     def cursor(self, topic: str) -> "MemoryCursor":
         return MemoryCursor(self, topic)
 
@@ -121,7 +130,14 @@ class MemoryCursor:
 class MemoryMembership:
     def __init__(self, group: _Group, member: str, partitions: int) -> None:
         self._group, self._member, self._partitions = group, member, partitions
+        if member in group.members:
+            group.takeovers[member] += 1
+        self._takeovers = group.takeovers[member]
         group.change(group.members | {member})
+
+    @property
+    def _fenced(self) -> bool:
+        return self._group.takeovers[self._member] > self._takeovers
 
     @property
     def generation(self) -> int:
@@ -129,6 +145,8 @@ class MemoryMembership:
 
     def poll(self, seconds: float) -> frozenset[int] | None:
         time.sleep(min(seconds, 0.01))
+        if self._fenced:
+            raise Fenced(self._member)
         members = sorted(self._group.members)
         if self._member not in members:
             return None
@@ -143,5 +161,5 @@ class MemoryMembership:
         return self._group.offsets.get(partition)
 
     def close(self, leave: bool) -> None:
-        if leave:
+        if leave and not self._fenced:
             self._group.change(self._group.members - {self._member})
