@@ -1,8 +1,11 @@
 import random
 
+import pandas as pd
+import polars as pl
 import pytest
 
-from bloomtally.baskets.catalog import display_names, told_apart
+import bloomtally
+from bloomtally.baskets.catalog import categories_in, categories_of_mined, display_names, told_apart
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
 from tests.baskets.support import refusal, sets_of
@@ -52,3 +55,13 @@ def test_faults(files, catalog, level, cause):
 
 def test_an_unclear_column_of_names_is_not_guessed(files):
     assert "--catalog-name" in refusal(display_names, ReadOptions(catalog=files.write("id,a,b\n1,x,y\n")))
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pl.LazyFrame, lambda data: pd.DataFrame(data).set_index("sku")])
+def test_a_catalogue_may_be_a_frame(frame):
+    catalog = frame({"sku": [1, 2, 3], "name": ["Tea", "Rum", "Fig"], "aisle": ["hot", "cold", None], "part": [*"aab"]})
+    assert bloomtally.mine([[1, 2]], catalog=catalog, min_count=1).counts[frozenset({"Tea", "Rum"})] == 1
+    assert categories_in(ReadOptions(catalog=catalog), "Aisle", "--level") == {"1": "hot", "2": "cold"}
+    by_aisle = ReadOptions(catalog=catalog, level="aisle")
+    assert categories_of_mined(by_aisle, "part", "--level") == {"hot": "a", "cold": "a", "3": "b"}
+    assert "wider" in refusal(categories_of_mined, ReadOptions(catalog=catalog, level="part"), "aisle", "--level")

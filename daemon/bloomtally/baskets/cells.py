@@ -5,7 +5,7 @@ import unicodedata
 
 _YES = {"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "ja", "oui", "si", "sí"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
-_MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 _MINUS = "\\-\N{MINUS SIGN}\N{EN DASH}"
 _QUANTITY = re.compile(
     rf"(?P<sign>[{_MINUS}(])?\+? ?(?P<digits>[.,]?\d[\d.,'\N{{RIGHT SINGLE QUOTATION MARK}} ]*)(?:e[+-]?\d+)?"
@@ -19,7 +19,7 @@ def _plain(cell: str) -> str:
 
 def is_missing(cell: str) -> bool:
     """For cells that hold numbers or times. An item that is called NA is an item."""
-    return _plain(cell) in _MISSING
+    return _plain(cell) in MISSING
 
 
 def flag(cell: str) -> bool | None:
@@ -27,7 +27,7 @@ def flag(cell: str) -> bool | None:
     text = _plain(cell)
     if re.fullmatch(r"[01]([.,]0{1,2}|\.0+)?(e\+?0+)?", text):
         return text[0] == "1"
-    return True if text in _YES else False if text in _NO or text in _MISSING else None
+    return True if text in _YES else False if text in _NO or text in MISSING else None
 
 
 def above_zero(cell: str) -> bool | None:

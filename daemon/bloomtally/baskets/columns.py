@@ -21,14 +21,20 @@ class Columns:
     quantity: int | None
     time: int | None
     group: int | None
+    order: int | None
     ignored: list[int]
     items: list[int]
     onehot: bool
     spells_no: bool = False  # One-hot cells say no with 0 or a word, and not by being empty.
 
     @property
+    def labels(self) -> list[int]:
+        """The columns that may say which row this is."""
+        return [*self.key, *self.ignored, *([] if self.order is None else [self.order])]
+
+    @property
     def others(self) -> list[int]:
-        single = (self.quantity, self.time, self.group)
+        single = (self.quantity, self.time, self.group, self.order)
         return sorted({*self.key, *(place for place in single if place is not None), *self.ignored})
 
 
@@ -44,6 +50,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
         quantity=place(options.quantity, "--quantity"),
         time=place(options.time, "--time"),
         group=place(options.group, "--group"),
+        order=place(options.order_column, "--order-id"),
         ignored=[column_of(header, name, "--ignore-column") for name in options.ignore_column],
         items=[],
         onehot=options.layout == "onehot",
@@ -51,6 +58,8 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
     if (item := place(options.item, "--item")) is not None:
         if item in columns.key:
             raise InputError(f"--basket and --item both name column {header[item]!r}")
+        if item == columns.order:
+            raise InputError(f"--order-id and --item both name column {header[item]!r}")
         if not (options.item_separator or (table.dtypes and table.dtypes[item] == pl.List)):
             shape.check_unlisted(sample, [item])
             if not columns.key:

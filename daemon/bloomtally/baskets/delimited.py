@@ -151,12 +151,22 @@ def tabbed(block: bytes) -> bytes:
 
 def _first_rows(block: bytes, separator: str) -> list[list[str]]:
     cut = block.find(b"\n", 1 << 16) + 1 or len(block)
-    head = tabbed(block[:cut]) if separator == SPACES else block[:cut]
-    rows = csv.reader(io.StringIO(head.decode()), delimiter="\t" if separator == SPACES else separator)
+    return list(islice(_cells(block[:cut], separator), SAMPLE_ROWS))
+
+
+def _cells(block: bytes, separator: str) -> Iterator[list[str]]:
+    text = (tabbed(block) if separator == SPACES else block).decode()
     try:
-        return [[cell.strip() for cell in row] for row in islice(rows, SAMPLE_ROWS)]
+        for row in csv.reader(io.StringIO(text), delimiter="\t" if separator == SPACES else separator):
+            yield [cell.strip() for cell in row]
     except csv.Error as error:
         raise InputError(f"a cell is too long to be a name ({error}): check --separator") from error
+
+
+def rows_of(text: Delimited) -> Iterator[list[str]]:
+    """The trimmed cells of every row, for files that are small."""
+    for block in text.blocks:
+        yield from _cells(block, text.separator)
 
 
 def most_cells(block: bytes, separator: str) -> int:

@@ -7,9 +7,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from bloomtally.baskets.attributes import Attributes
 from bloomtally.baskets.cells import above_zero
 from bloomtally.baskets.columns import Columns, columns_of
 from bloomtally.baskets.dates import NO_HOUR, Clock
+from bloomtally.baskets.id_columns import exact, order_ids
+from bloomtally.baskets.ids import check_no_stand_in
 from bloomtally.baskets.named import named_items
 from bloomtally.baskets.onehot import flagged_items
 from bloomtally.baskets.options import ReadOptions
@@ -22,7 +25,6 @@ from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items, Mask
 
 _ANY_KEY = pl.any_horizontal(pl.exclude(ROW) != "")
-_MARKS = {"none": "", "space": " ", "tab": "\t"}
 _TOTAL = r"^(?i:(grand |sub)?totals?:?|sum)$"
 
 
@@ -32,16 +34,22 @@ class TableReader:
     def __init__(self, options: ReadOptions, vocabulary: Vocabulary, skipped: Counter[str]) -> None:
         self._options, self._vocabulary, self._skipped = options, vocabulary, skipped
         self._orders = Orders(options)
+        self._attributes = Attributes(options, vocabulary)
+        self._waiting: list[Iterator[Rows]] = []  # Batches whose items are named once all are measured.
         self._tables = 0
         self._key_above: pl.DataFrame | None = None
 
     def read(self, table: Table) -> Iterator[Rows]:
         """Check now that the options fit the table, and read it as the result is iterated."""
-        return self._rows(table, columns_of(table, self._options)) if any(table.header) else iter(())
+        if not any(table.header):
+            return iter(())
+        columns = columns_of(table, self._options)
+        if self._options.layout == "attributes":
+            self._attributes.check(table.header, columns.items)
+        return self._rows(table, columns)
 
     def _rows(self, table: Table, columns: Columns) -> Iterator[Rows]:
-        options = self._options
-        clock = Clock(options.time or "", options.time_format)
+        clock = Clock(self._options.time or "", self._options.time_format)
         self._tables += 1
         self._key_above = None
         self._skipped["above the header"] += table.titles
@@ -53,27 +61,45 @@ class TableReader:
                 batch, keys = self._kept(batch, kept, "without a quantity above zero"), keys.filter(kept)
             if not len(batch):
                 continue
-            rows, kept = self._contents(batch, table, columns)
-            if columns.key:
-                kept &= self._has_key(keys, batch[ROW], kept)
-            if not kept.all():
-                rows, batch, keys = rows.take(kept), batch.filter(kept), keys.filter(kept)
-            if columns.time is not None:
-                rows = replace(rows, hours=clock.hours(batch[str(columns.time)], batch[ROW]))
-            if columns.group is not None:
-                rows = replace(rows, groups=self._groups(batch[str(columns.group)]))
-            if columns.key:
-                self._orders.add(rows, keys.drop(ROW), self._tables)
-            elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
-                row = batch[ROW][int(timeless.argmax())]
-                raise InputError(f"row {row} has no time in column {options.time!r}: fill it in, or drop --time")
+            baskets = self._baskets(batch, keys, table, columns, clock, self._tables)
+            if self._attributes.measures:
+                self._attributes.measure([batch[str(place)] for place in columns.items], table.header)
+                self._waiting.append(baskets)
             else:
-                yield self._finished(rows)
+                yield from baskets
+
+    def _baskets(
+        self, batch: pl.DataFrame, keys: pl.DataFrame, table: Table, columns: Columns, clock: Clock, file: int
+    ) -> Iterator[Rows]:
+        rows, kept = self._contents(batch, table, columns)
+        if columns.key:
+            kept &= self._has_key(keys, batch[ROW], kept)
+        if not kept.any():
+            return
+        if not kept.all():
+            rows, batch, keys = rows.take(kept), batch.filter(kept), keys.filter(kept)
+        if columns.time is not None:
+            rows = replace(rows, hours=clock.hours(batch[str(columns.time)], batch[ROW]))
+        if columns.group is not None:
+            rows = replace(rows, groups=self._groups(batch[str(columns.group)]))
+        if columns.order is not None:
+            rows = replace(rows, orders=order_ids(batch[str(columns.order)], self._options.missing))
+        if columns.key:
+            self._orders.add(rows, keys.drop(ROW), file)
+        elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
+            row = batch[ROW][int(timeless.argmax())]
+            raise InputError(f"row {row} has no time in column {self._options.time!r}: fill it in, or drop --time")
+        else:
+            yield self._finished(rows)
 
     def finish(self) -> Iterator[Rows]:
-        return map(self._finished, self._orders.baskets())
+        for baskets in self._waiting:
+            yield from baskets
+        yield from map(self._finished, self._orders.baskets())
 
     def _finished(self, rows: Rows) -> Rows:
+        if rows.orders is not None:
+            check_no_stand_in(rows.orders.tolist(), "order id")
         if rows.groups is None or BLANK not in rows.groups:
             return rows
         return replace(rows, groups=np.where(rows.groups == BLANK, self._vocabulary.groups([""]), rows.groups))
@@ -91,9 +117,13 @@ class TableReader:
         if not (self._options.no_header or self._options.is_lines):
             header = {name: table.header[int(name)] for name in names if int(name) < len(table.header)}
             batch = self._without(batch, header, "repeating the header")
-        if self._options.item is None and (labels := columns.key + columns.ignored):
+        if self._options.item is None and (labels := columns.labels):
             total = f"{_TOTAL}|^All$" if self._options.counts else _TOTAL  # All is pandas' word.
-            batch = self._kept(batch, ~trimmed(batch[str(min(labels))]).str.contains(total), "of totals")
+            batch = self._kept(
+                batch,
+                ~trimmed(batch[str(min(labels))]).str.contains(total),
+                "of totals",
+            )
         return batch
 
     def _without(self, batch: pl.DataFrame, cells: dict[str, str], reason: str) -> pl.DataFrame:
@@ -106,7 +136,9 @@ class TableReader:
         return self._kept(batch, pl.repeat(True, len(batch), eager=True).scatter(suspects, False), reason)
 
     def _keys(self, batch: pl.DataFrame, columns: Columns) -> pl.DataFrame:
-        parts = (trimmed(batch[str(place)]).alias(str(part)) for part, place in enumerate(columns.key))
+        parts = (
+            trimmed(exact(batch[str(place)], "basket id")).alias(str(part)) for part, place in enumerate(columns.key)
+        )
         keys = pl.DataFrame([batch[ROW], *parts])
         if self._options.blank_id == "above":
             above = [] if self._key_above is None else [self._key_above]
@@ -147,8 +179,10 @@ class TableReader:
             rows, valued = flagged_items(cells, table.header, batch[ROW], options.counts, self._vocabulary)
             kept = valued | (not columns.spells_no)
         else:
-            mark = options.item_separator or ""
-            rows = named_items(cells, _MARKS.get(mark, mark), self._vocabulary)
+            if options.layout == "attributes":
+                rows = self._attributes.items(cells, table.header)
+            else:
+                rows = named_items(cells, options.item_mark, self._vocabulary)
             kept = rows.lengths > 0
             for column in cells:
                 if column.dtype == pl.List:

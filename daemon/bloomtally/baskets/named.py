@@ -24,16 +24,22 @@ def named_items(columns: Sequence[pl.Series], mark: str, vocabulary: Vocabulary)
 
 
 def _cells(column: pl.Series, mark: str, vocabulary: Vocabulary) -> tuple[Indices, Items]:
+    if pl.Boolean in (column.dtype, getattr(column.dtype, "inner", None)):
+        raise InputError("True and False are not names: pass --layout onehot, or --ignore-column")
+    rows, spellings, places = cells_of(column, mark)
+    return rows, vocabulary.items(spellings)[places]
+
+
+def cells_of(column: pl.Series, mark: str) -> tuple[Indices, list[str], Indices | Items]:
+    """For each value in the column its row, then the different spellings, then each value's place among them."""
     rows = column.is_not_null().arg_true().to_numpy().astype(np.int64)
     cells, literals = column.drop_nulls(), False
     if mark and cells.dtype != pl.List:
         cells, literals = _split(as_text(cells), mark)
     if cells.dtype == pl.List:
         rows, cells = np.repeat(rows, cells.list.len().to_numpy()), cells.explode(empty_as_null=False)
-    if cells.dtype == pl.Boolean:
-        raise InputError("True and False are not names: pass --layout onehot, or --ignore-column")
     spellings, places = distinct(cells)
-    return rows, vocabulary.items(map(_unquoted, spellings) if literals else spellings)[places]
+    return rows, list(map(_unquoted, spellings)) if literals else spellings, places
 
 
 def _split(text: pl.Series, mark: str) -> tuple[pl.Series, bool]:

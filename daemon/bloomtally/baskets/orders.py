@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.dates import NO_HOUR
+from bloomtally.baskets.id_columns import id_text
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.rows import BLANK, Rows
+from bloomtally.baskets.rows import BLANK, Rows, Texts
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Mask
 
@@ -28,10 +29,7 @@ class Orders:
         if not len(rows):
             return
         heads = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
-        keys = keys.filter(heads).select(pl.all().str.normalize("NFC"))
-        for column in keys:
-            if len(rounded := column.filter(column.str.contains(r"^\d[.,]\d+E\+\d\d$"))):
-                raise InputError(f"a spreadsheet has rounded the basket id {rounded[0]!r}: export the column as text")
+        keys = pl.DataFrame([id_text(column, "basket id") for column in keys.filter(heads)])
         self._runs.append(self._collapsed(rows, heads.to_numpy(), keys))
         self._keys.append(keys.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
 
@@ -70,7 +68,22 @@ class Orders:
                     f"basket {_name(keys, int(run[differs.argmax()]))} is in more than one group: "
                     f"if groups reuse basket ids, add --basket {self._options.group!r}"
                 )
-        return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups)
+        orders = None if rows.orders is None else _one_order_each(rows.orders, heads, keys)
+        return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders)
+
+
+def _one_order_each(orders: Texts, heads: Mask, keys: pl.DataFrame) -> Texts:
+    """Each run's order id, which some of its rows may leave blank."""
+    given, run = orders != "", np.cumsum(heads) - 1
+    chosen = np.full(len(keys), "", object)
+    chosen[run[given]] = orders[given]
+    if (differs := given & (orders != chosen[run])).any():
+        row = int(differs.argmax())
+        raise InputError(
+            f"basket {_name(keys, int(run[row]))} has the order ids {orders[row]!r:.60} and {chosen[run[row]]!r:.60}: "
+            "if those are two baskets, give --order-id's column to --basket too"
+        )
+    return chosen
 
 
 def _firsts(keys: pl.DataFrame) -> Indices:

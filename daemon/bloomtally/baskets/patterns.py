@@ -11,6 +11,7 @@ from bloomtally.baskets.header import Sample, folded
 _BASKET = r"(basket|order|transaction|trans|txn|invoice|receipt|ticket|session|cart|bill)"
 _ID = r"(id|no\.?|nr|num|number|#)"
 BASKET_NAME = re.compile(rf"{_BASKET}{_ID}?|tid")
+ID_NAME = re.compile(rf"{_BASKET}s?({_ID}s?)?|tid|ids?")
 ITEM_NAME = re.compile(rf"(item|product|article|sku|stock)(s|name|code|description|list|{_ID})?")
 OTHER_NAME = re.compile(
     rf"{_BASKET}?{_ID}|{_BASKET}|tid|index|unnamed:0|(customer|member|user|store){_ID}?|{_BASKET}?(date|time)"
@@ -123,3 +124,12 @@ def stray_columns(header: Sequence[str], columns: Sample) -> list[int]:
         return figures[place] and worded and len(columns[place]) > 2
 
     return [place for place, cells in enumerate(columns) if cells and is_stray(place)]
+
+
+def are_attributes(header: Sequence[str], body: Sample) -> bool:
+    """Whether the columns have names of their own, are filled alike, and the rows are not grouped by an id."""
+    columns = columns_in(body, len(header))
+    if len(header) < 2 or not body or is_serial(header[-2:]) or 2 * len(columns[-1]) < len(body):
+        return False
+    runs = len(list(groupby(columns[0])))
+    return not (len(header) == 2 and runs == len(set(columns[0])) < len(columns[0]))

@@ -48,8 +48,10 @@ class Reading:
 
     def __init__(self, paths: Sequence[Path], options: ReadOptions) -> None:
         self._paths, self._options = [Path(path) for path in paths], options
-        for path in [*self._paths, *([Path(options.catalog)] if options.catalog else [])]:
+        for path in [*self._paths, *([Path(options.catalog)] if isinstance(options.catalog, str | Path) else [])]:
             check_readable(path)
+        if options.order_id is not None and options.order_column is None:
+            raise InputError("order_id= takes the name of a column here: only lists and matrices take the ids")
         self._sizes = [size_of(path) for path in self._paths]
         self._reset(Vocabulary())
 
@@ -57,6 +59,7 @@ class Reading:
         self._vocabulary = vocabulary
         self._skipped: Counter[str] = Counter()
         self._baskets = 0
+        self._without_id = 0
         self._holders = np.zeros(0, np.int64)
         self._tables: TableReader | None = None
         self._current: tuple[int, Source] | None = None
@@ -65,6 +68,7 @@ class Reading:
         self._reset(Vocabulary(categories(self._options), self._options.missing))
         for chunk in self._vocabulary.chunks(self._pieces()):
             self._baskets += len(chunk)
+            self._without_id += (chunk.orders or ()).count("")
             self._holders = np.pad(self._holders, (0, len(chunk.names) - len(self._holders)))
             _count_holders(chunk.starts, chunk.items, self._holders)
             yield chunk
@@ -124,6 +128,8 @@ class Reading:
             sentences.append(f"Letter case, width or a final period make different items, such as {listing(twins, 4)}.")
         if strays := sorted(self._vocabulary.uncategorised):
             sentences.append(f"Left as they are, having no category in the catalogue: {listing(strays, 3)}.")
+        if self._without_id:
+            sentences.append(f"No order id is given for {_counted(self._without_id, 'basket')}: each counts by itself.")
         return sentences + self._skips()
 
     def _skips(self) -> list[str]:

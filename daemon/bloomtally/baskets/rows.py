@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bloomtally.native.arrays import Indices, Items, Mask, spans, starts_of
+
+Texts: TypeAlias = NDArray[np.object_]
 
 BLANK = -1  # Stands for an empty cell among item numbers.
 CHUNK_BASKETS = 1 << 17
@@ -20,6 +24,7 @@ class Rows:
     items: Items
     hours: Items | None = None
     groups: Items | None = None
+    orders: Texts | None = None
 
     @classmethod
     def of(cls, lengths: Indices, cells: Items) -> "Rows":
@@ -35,14 +40,14 @@ class Rows:
 
     @classmethod
     def joined(cls, pieces: Sequence["Rows"]) -> "Rows":
-        def column(name: str) -> Items | None:
+        def column(name: str) -> Any:
             parts = [getattr(piece, name) for piece in pieces]
             return None if parts[0] is None else np.concatenate(parts)
 
         if len(pieces) == 1:
             return pieces[0]
         starts = starts_of(np.concatenate([piece.lengths for piece in pieces]))
-        return cls(starts, np.concatenate([piece.items for piece in pieces]), column("hours"), column("groups"))
+        return cls(starts, *map(column, ("items", "hours", "groups", "orders")))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -61,7 +66,7 @@ class Rows:
 
     def _with(self, starts: Indices, items: Items, rows: Mask | Indices | slice) -> "Rows":
         hours, groups = (None if column is None else column[rows] for column in (self.hours, self.groups))
-        return Rows(starts, items, hours, groups)
+        return Rows(starts, items, hours, groups, None if self.orders is None else self.orders[rows])
 
 
 def recut(pieces: Iterable[Rows]) -> Iterator[Rows]:

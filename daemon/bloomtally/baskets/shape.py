@@ -14,6 +14,7 @@ from bloomtally.baskets.patterns import (
     ENOUGH_ROWS,
     ITEM_NAME,
     OTHER_NAME,
+    are_attributes,
     are_figures,
     are_flags,
     blanked,
@@ -50,7 +51,9 @@ def advice(header: Sequence[str], body: Sample) -> str:
     )
     quantities = [place for place, name in enumerate(header) if folded(name) in ("quantity", "qty")]
     item += _spelt(header, "--quantity", quantities[:1])
-    return f"pass{basket}{item} if a row is one item of a basket, or else --layout wide or --layout onehot"
+    if "COLUMN" in item and are_attributes(header, body):
+        return f"pass --layout attributes to read each cell as column=value, or else{basket}{item} for order lines"
+    return f"pass{basket}{item} if a row is one item of a basket, or else --layout attributes, wide or onehot"
 
 
 def table_error(header: Sequence[str], body: Sample) -> InputError:
@@ -116,6 +119,12 @@ def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> No
         raise InputError(f"the first row holds the item {recurring[0]!r}, so it is no header: pass --no-header")
     if len(body) > 1 and len(places) > 1 and cells and are_flags(cells):
         raise InputError("the cells are all yes or no: pass --layout onehot")
+    named = [[row[place] for place in places if place < len(row)] for row in body]
+    if are_attributes([header[place] for place in places], named) and any(map(has_repeats, named)):
+        raise InputError(
+            "the same value stands in several columns of a row, where it may mean different things: "
+            "pass --layout attributes, or else call the items' columns item1, item2 and so on"
+        )
     strays = [places[stray] for stray in stray_columns([header[p] for p in places], [columns[p] for p in places])]
     if strays:
         raise InputError(

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from bloomtally.baskets.catalog import categories
 from bloomtally.baskets.chunk import Baskets
+from bloomtally.baskets.ids import check_no_stand_in, check_unrounded, order_id_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import CHUNK_BASKETS, Rows
 from bloomtally.baskets.vocabulary import Vocabulary, text_of
@@ -25,7 +27,38 @@ _NO_OPTIONS = ReadOptions()
 def baskets_of(data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None) -> Iterator[Baskets]:
     """Chunks from lists of names, a pandas or polars frame, or a one-hot matrix whose columns are `names`."""
     vocabulary = Vocabulary(categories(options), options.missing)
-    return vocabulary.chunks(_pieces(data, options, names, vocabulary))
+    if options.order_id is None or options.order_column is not None:
+        return vocabulary.chunks(_pieces(data, options, names, vocabulary))
+    if not isinstance(options.order_id, Iterable) or isinstance(options.order_id, bytes | Mapping | Set):
+        raise InputError(f"order_id= takes a column's name, or one id for each basket, not {options.order_id!r:.60}")
+    ids = [order_id_of(value, options.missing) for value in _values(options.order_id)]
+    check_unrounded(ids[:1000], "order id")
+    check_no_stand_in(ids, "order id")
+    return vocabulary.chunks(_with_ids(_pieces(data, options, names, vocabulary), ids))
+
+
+def _values(sequence: Any) -> Any:
+    """A series gives its floats as Python's, which hides how few digits they had."""
+    series = _is(sequence, "pandas", "Series") or _is(sequence, "polars", "Series")
+    return sequence.to_numpy() if series and str(sequence.dtype).lower() == "float32" else sequence
+
+
+def _with_ids(pieces: Iterable[Rows], ids: list[str]) -> Iterator[Rows]:
+    done = 0
+    for rows in pieces:
+        if done + len(rows) > len(ids):
+            raise InputError(f"there are more baskets than the {len(ids):,} order ids: give one for each")
+        yield replace(rows, orders=np.array(ids[done : done + len(rows)], object))
+        done += len(rows)
+    if done < len(ids):
+        raise InputError(f"there are {done:,} baskets but {len(ids):,} order ids: give one for each")
+
+
+def polars_frame(data: Any, wanted: Sequence[str] = (), every_index: bool = False) -> Any:
+    """The data as a polars frame, or None if it is no frame."""
+    if _is(data, "pandas", "DataFrame"):
+        return _from_pandas(data, [name for name in data.index.names if name] if every_index else wanted)
+    return data.lazy().collect() if _is(data, "polars", "DataFrame", "LazyFrame") else None
 
 
 def _is(data: object, module: str, *classes: str) -> bool:
@@ -38,17 +71,16 @@ def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, vocabu
         return _matrix(data, options, names, vocabulary)
     if names is not None:
         raise InputError("names= is for the columns of a one-hot matrix, and this data is not one")
-    if _is(data, "pandas", "DataFrame"):
-        if not options.columns and options.layout in (None, "onehot") and _is_sparse(data):
-            return [_sparse_frame(data, vocabulary)]
-        return _frame(_from_pandas(data, options.columns), options, vocabulary)
-    if _is(data, "polars", "DataFrame", "LazyFrame"):
-        return _frame(data.lazy().collect(), options, vocabulary)
+    flags = not options.columns and options.layout in (None, "onehot")
+    if flags and _is(data, "pandas", "DataFrame") and _is_sparse(data):
+        return [_sparse_frame(data, vocabulary)]
+    if (frame := polars_frame(data, options.columns)) is not None:
+        return _frame(frame, options, vocabulary)
     if _is(data, "polars", "Series"):
         return _frame(data.to_frame("items"), options, vocabulary)
     if isinstance(data, str | bytes | os.PathLike | Mapping) or not isinstance(data, Iterable):
         raise InputError(f"baskets must be lists of names, a frame or a matrix, not {data!r:.60}")
-    if options.columns or options.layout == "onehot" or options.item_separator:
+    if options.columns or options.layout in ("onehot", "attributes") or options.item_separator:
         raise InputError("lists of names have no columns or cells for the reading options: pass a frame")
     return _lists(iter(data), vocabulary)
 
@@ -63,7 +95,7 @@ def _lists(baskets: Iterator[Any], vocabulary: Vocabulary) -> Iterator[Rows]:
 
 
 def _matrix(matrix: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary) -> Iterator[Rows]:
-    if options.columns:
+    if options.columns or options.layout == "attributes":
         raise InputError("a matrix has no columns for the reading options to name: pass a frame")
     if names is None or len(names) != matrix.shape[1]:
         raise InputError(f"pass names=, with an item's name for each of the matrix's {matrix.shape[1]} columns")

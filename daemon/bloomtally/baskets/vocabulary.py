@@ -95,17 +95,20 @@ class Vocabulary:
                     f"the catalogue has none of the items, such as {self.names[0]!r}: "
                     "pass --catalog-item with its column of items"
                 )
-            yield Baskets(tuple(self.names), rows.starts, rows.items, rows.hours, rows.groups, tuple(self.group_names))
+            orders = None if rows.orders is None else rows.orders.tolist()
+            names, group_names = tuple(self.names), tuple(self.group_names)
+            yield Baskets(names, rows.starts, rows.items, rows.hours, rows.groups, group_names, orders)
 
     def chunk(
         self,
         baskets: Sequence[Iterable[str]] | Rows,
         hours: Sequence[int] | None = None,
         groups: Sequence[str] | None = None,
+        orders: Sequence[str] | None = None,
     ) -> Baskets:
         """These baskets as one chunk. Its names are this vocabulary's own lists, which later calls extend."""
         rows = baskets if isinstance(baskets, Rows) else self.rows(baskets)
-        for label, column in (("times", hours), ("groups", groups)):
+        for label, column in (("times", hours), ("groups", groups), ("order ids", orders)):
             if column is not None and len(column) != len(rows):
                 raise InputError(f"there are {len(rows)} baskets but {len(column)} {label}")
         return Baskets(
@@ -115,6 +118,7 @@ class Vocabulary:
             None if hours is None else np.asarray(hours, np.int32),
             None if groups is None else self.groups(groups),
             self.group_names,
+            orders,
         )
 
 

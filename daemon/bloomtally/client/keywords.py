@@ -38,7 +38,7 @@ class QueryKeywords(TypedDict, total=False):
 
 
 class ReadKeywords(TypedDict, total=False):
-    layout: Literal["lines", "wide", "onehot"]
+    layout: Literal["lines", "wide", "onehot", "attributes"]
     basket: Names
     item: str
     quantity: str
@@ -55,10 +55,12 @@ class ReadKeywords(TypedDict, total=False):
     shared_ids: Literal["join", "separate"]
     encoding: str
     sheet: str
-    catalog: str | PathLike[str]
+    catalog: str | PathLike[str] | Any  # Or a frame.
     level: str
     catalog_item: str
     catalog_name: str
+    order_id: str | Iterable[str | int | None]
+    bins: Names | Mapping[str, int | Iterable[float]]
 
 
 class AskKeywords(QueryKeywords, total=False):
@@ -95,10 +97,13 @@ def build(keywords: Mapping[str, Any], *kinds: type[Any]) -> list[Any]:
 def _plain(value: Any, kind: Any) -> Any:
     if kind == tuple[tuple[str, ...], ...]:
         return tuple(_plain(names, tuple[str, ...]) for names in value)
+    if kind == tuple[str, ...] and isinstance(value, Mapping):  # bins={"age": 4}, or {"age": [18, 65]}.
+        cuts = {name: "".join(f"{cut}," for cut in how) for name, how in value.items() if isinstance(how, Iterable)}
+        return tuple(f"{name}={cuts.get(name, how)}" for name, how in value.items())
     if kind == tuple[str, ...]:
         return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)
     if kind == str | None:
         return str(value)  # 0.07 means 7/100, not the nearest binary fraction.
     if isinstance(value, Integral) and kind in (int, int | None):
         return int(value)
-    return Path(value) if kind == Path | None else value
+    return Path(value) if kind == Path | None and isinstance(value, str | PathLike) else value
