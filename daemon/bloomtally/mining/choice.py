@@ -1,14 +1,15 @@
 """From frequent sets to the itemsets and rules that a query asks for."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
 from bloomtally.mining.itemsets import Itemsets
-from bloomtally.mining.measures import measures
+from bloomtally.mining.measures import measure_range, measures
 from bloomtally.mining.query import Query, measure_named
 from bloomtally.mining.result import Result, Rules
 from bloomtally.mining.rules import Lattice, rules_of
@@ -40,9 +41,18 @@ class _Items:
 
 
 def choose(
-    query: Query, frequent: Itemsets, names: Sequence[str], threshold: int, limits: Limits, base: int = 1
+    query: Query,
+    frequent: Itemsets,
+    names: Sequence[str],
+    threshold: int,
+    limits: Limits,
+    base: int = 1,
+    slack: int = 0,
 ) -> Result:
-    """The order of the result, and so which ties are cut, follows from counts and names alone."""
+    """The order of the result, and so which ties are cut, follows from counts and names alone.
+
+    A count r stands for r - slack to r + base - 1, and a rule passes a filter only if it does for all of those.
+    """
     by_name = sorted(frequent.items.tolist(), key=names.__getitem__)
     frequent, names = frequent.renumbered(np.array(by_name, np.int32)), [names[item] for item in by_name]
     table, items = Lattice.of(frequent), _Items(names)
@@ -52,7 +62,7 @@ def choose(
         shown &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
     rows = np.flatnonzero(shown)
     rows = rows[np.argsort(-table.counts[rows], kind="stable")]
-    rules = _rules(query, frequent, table, rows, items, limits, base) if query.rules else None
+    rules = _rules(query, frequent, table, rows, items, limits, base, slack) if query.rules else None
     rows = rows[: query.top]
     itemsets = table.sets.take(rows, axis=0)
     return Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
@@ -66,20 +76,20 @@ def _rules(
     items: _Items,
     limits: Limits,
     base: int,
+    slack: int,
 ) -> Rules:
-    def measure(rules: Rules, name: str) -> np.ndarray:
-        return measures(rules, frequent.baskets, base, only=name)[name]
-
     may_follow = ~items.among(query.not_in_consequent)
     if query.consequent:
         may_follow &= items.among(query.consequent)
     kept: list[Rules] = []
     effort = 0
-    for rules, weighed in rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant):
+    made = rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant, base, slack)
+    for rules, weighed in made:
         fit = items.fit(rules.antecedents, query.in_antecedent, query.not_in_antecedent, query.antecedent)
         fit &= items.fit(rules.consequents, query.in_consequent)
         for name, compare, bound in query.conditions():
-            fit &= compare(measure(rules, name), bound)
+            least, most = measure_range(rules, frequent.baskets, base, name)
+            fit &= compare(least, bound) & compare(most, bound)
         kept.append(rules if fit.all() else rules.take(fit))
         effort, found = effort + weighed, sum(map(len, kept))
         if query.top and found >= query.top:  # The most frequent sets came first.
@@ -90,11 +100,11 @@ def _rules(
         if effort > _WEIGHED_PER_RULE * limits.rules:
             raise LimitError(f"there are over {_WEIGHED_PER_RULE * limits.rules:,} rules to filter: {_REMEDY}")
     rules, name = _joined(kept), measure_named(query.sort, "--sort")
-    best_first = measure(rules, name) * (1 if name.startswith("p_") else -1)
+    best_first = measures(rules, frequent.baskets, base, only=name)[name] * (1 if name.startswith("p_") else -1)
     return rules.take(np.lexsort([-rules.counts, best_first]))
 
 
 def _joined(parts: list[Rules]) -> Rules:
-    columns = (field.name for field in fields(Rules) if field.name != "tested")
-    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
-    return Rules(**joined, tested=parts[0].tested)
+    columns = (name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray))
+    joined: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in columns}
+    return replace(parts[0], **joined)

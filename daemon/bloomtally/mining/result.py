@@ -17,12 +17,13 @@ class Rules:
     antecedent_counts: Counts
     consequent_counts: Counts
     tested: int  # How many rules the itemsets could form, to correct p-values by.
+    slack: int = 0  # In a release, a count may be this much too high, since none falls for a few baskets.
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def take(self, rows: Mask | Indices) -> "Rules":
-        columns = {name: value[rows] for name, value in vars(self).items() if name != "tested"}
+        columns = {name: value[rows] for name, value in vars(self).items() if name not in ("tested", "slack")}
         return replace(self, **columns)
 
 

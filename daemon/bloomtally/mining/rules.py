@@ -114,12 +114,16 @@ def rules_of(
     confidence: Fraction,
     may_follow: Mask,
     non_redundant: bool,
+    base: int = 1,
+    slack: int = 0,
 ) -> Iterator[tuple[Rules, int]]:
     """The confident rules that these rows of the table form, in at least one part, each with how many were weighed."""
     firsts = starts_of(np.array([0, *map(len, itemsets.levels)]))
     drop = _stacked([rows + first for rows, first in zip(itemsets.subsets, firsts, strict=False)])
     distinct, inverse = np.unique(table.counts, return_inverse=True)
-    needed = np.array([math.ceil(confidence * count) for count in distinct.tolist()], np.int64)[inverse]
+    # Of rounded counts, the antecedent's is taken at its highest and the whole set's at its lowest.
+    needed = np.array([math.ceil(confidence * (count + base - 1)) + slack for count in distinct.tolist()], np.int64)
+    needed = needed[inverse]
     tested = int((2.0 ** table.sizes[wholes] - 2).sum())
     longest = table.sets.shape[1]
     stacks, made = (
@@ -141,6 +145,7 @@ def rules_of(
         )
         whole, antecedent, consequent = made[:count].T
         sides = table.sets.take(antecedent, axis=0), table.sets.take(consequent, axis=0)
-        yield Rules(*sides, table.counts[whole], table.counts[antecedent], table.counts[consequent], tested), weighed
+        counts = table.counts[whole], table.counts[antecedent], table.counts[consequent]
+        yield Rules(*sides, *counts, tested, slack), weighed
         if not len(wholes := wholes[done:]):
             return
