@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from bloomtally.plugin import Counts, Indices, InputError, Items, Mask, kernel
 
@@ -76,7 +77,7 @@ def _match(seen: Matrix, known: Matrix) -> Indices:
             # The best assignment stays the same, and is found sooner where no column is cheap for every row.
             distance -= distance.min(axis=1, keepdims=True)
             distance -= distance.min(axis=0)
-            guess[:width] = _assign(distance)
+            guess[:width] = linear_sum_assignment(distance)[1]
         if last:
             return guess
         anchors = min(ANCHORS, anchors * 3 // 2)
@@ -89,36 +90,6 @@ def _profiles(roots: Matrix, width: int, anchors: Indices) -> Matrix:
     profiles[own] = 0
     profiles[own] = profiles[anchors, 1:].max(axis=1)
     return profiles
-
-
-@kernel
-def _assign(cost: Matrix) -> Indices:
-    """The column for each row of a square matrix, at the least total cost, by shortest augmenting paths."""
-    size = len(cost)
-    price = np.zeros(size)
-    column_of, row_of = np.full(size, -1), np.full(size, -1)
-    for first in range(size):
-        distance, via, done = np.full(size, np.inf), np.zeros(size, np.int64), np.zeros(size, np.bool_)
-        row, offset, nearest = first, 0.0, 0
-        while row >= 0:
-            least = np.inf
-            for column in range(size):
-                if not done[column]:
-                    through = offset + cost[row, column] - price[column]
-                    if through < distance[column]:
-                        distance[column], via[column] = through, row
-                    if distance[column] < least or (distance[column] == least and row_of[column] < 0):
-                        least, nearest = distance[column], column
-            done[nearest] = True
-            row = row_of[nearest]
-            offset = least - cost[row, nearest] + price[nearest]
-        for column in range(size):
-            if done[column]:
-                price[column] += distance[column] - distance[nearest]
-        while nearest >= 0:
-            row = row_of[nearest] = via[nearest]
-            column_of[row], nearest = nearest, column_of[row]
-    return column_of
 
 
 @kernel

@@ -4,9 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from scipy.optimize import linear_sum_assignment
 
-from bloomtally_audits.exposure import _assign, exposure
+from bloomtally_audits.exposure import exposure
 from tests.audits.brute import random_rows, sample_of
 from tests.support.cli import cli, succeed
 from tests.support.shared import needs_shared, shared_baskets
@@ -15,14 +14,6 @@ from tests.support.shared import needs_shared, shared_baskets
 def exposure_of(rows):
     sample = sample_of(rows)
     return exposure(sample.starts, sample.items)
-
-
-@pytest.mark.parametrize("size", [1, 2, 7, 60])
-def test_the_assignment_is_the_cheapest(size):
-    cost = np.random.default_rng(size).integers(0, 20, (size, size)).astype(np.float32)
-    columns = _assign(cost)
-    assert sorted(columns) == list(range(size))
-    assert cost[np.arange(size), columns].sum() == cost[linear_sum_assignment(cost)].sum()
 
 
 @pytest.mark.parametrize("baskets", [40, 4000])
