@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bloomtally.client.owner.owner import Owner as Owner
     from bloomtally.client.producer.producer import Producer as Producer
     from bloomtally.client.reader.reader import Reader as Reader
+    from bloomtally.client.saved import load as load
     from bloomtally.errors import BloomtallyError as BloomtallyError
     from bloomtally.limits import Limits as Limits
 
@@ -22,6 +23,7 @@ _HOMES = {
     "Producer": "client.producer.producer",
     "Reader": "client.reader.reader",
     "Released": "client.mined",
+    "load": "client.saved",
     "mine": "client.local.api",
 }
 

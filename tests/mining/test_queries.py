@@ -113,6 +113,18 @@ def test_top(baskets, top, closed):
     assert sorted(mined.rules["count"], reverse=True) == sorted(rules, reverse=True)[:top]
 
 
+@given(tables, st.integers(1, 30), st.sampled_from(["lift", "confidence", "p_value"]))
+def test_top_with_a_measure_keeps_the_best(baskets, top, sort):
+    every = bloomtally.mine(baskets, min_count=1, sort=sort).rules
+    assert bloomtally.mine(baskets, min_count=1, sort=sort, top=top).rules.equals(every.head(top))
+
+
+def test_top_with_a_measure_looks_beyond_the_most_frequent_rules():
+    baskets = plain.sets("ab*500 a*200 b*200 xy*10 c*90")
+    assert bloomtally.mine(baskets, top=1, sort="lift").rules["lift"].to_list() == [100]
+    assert bloomtally.mine(baskets, top=1).rules["count"].to_list() == [500]
+
+
 def test_top_that_would_explode_says_where_it_stopped():
     baskets = [list("abcdefghijkl")] + [["x", "y"]] * 9
     mined = bloomtally.mine(baskets, top=10, limits=Limits(itemsets=100))

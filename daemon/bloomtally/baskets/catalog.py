@@ -58,6 +58,13 @@ def display_names(options: ReadOptions) -> dict[str, str]:
     return told_apart(names)
 
 
+def catalog_columns(options: ReadOptions) -> list[str]:
+    """The names of the columns beside that of the items."""
+    with _table(options, [options.catalog_item] if options.catalog_item else []) as table:
+        item, _ = _places(table.header, options, "1", "--catalog")
+        return [name for place, name in enumerate(table.header) if name and place != item]
+
+
 def told_apart(display: Mapping[str, str], items: Iterable[str] = ()) -> dict[str, str]:
     """Display names, with the item's id added to any that another has too, or that one of `items` keeps."""
     names, unnamed = dict(display), set(items) - display.keys()

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, services, setup, watch
+from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, saved, services, setup, watch
 from bloomtally.cli.options import with_groups
+from bloomtally.cli.parsing import Command
 
 
 def _show_version(wanted: bool) -> None:
@@ -26,6 +27,8 @@ def _bloomtally(
 _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]] = {
     "demo": demo.demo,
     "mine": mine.mine,
+    "show": saved.show,
+    "recommend": saved.recommend,
     "keygen": setup.keygen,
     "send": batches.send,
     "relay": services.relay,
@@ -52,9 +55,9 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     app = typer.Typer(callback=_bloomtally, no_args_is_help=True, pretty_exceptions_enable=False)
     for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
         if callable(command := _COMMANDS[name]):
-            app.command(name)(with_groups(command))
+            app.command(name, cls=Command)(with_groups(command))
             continue
         app.add_typer(group := typer.Typer(help=command[0], no_args_is_help=True), name=name)
         for member in command[1]:
-            group.command(member.__name__.rstrip("_"))(with_groups(member))
+            group.command(member.__name__.rstrip("_"), cls=Command)(with_groups(member))
     return app

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bloomtally.reports.text import printable
@@ -62,13 +63,13 @@ def working(text: str) -> AbstractContextManager[object]:
     return Console(stderr=True).status(text)
 
 
-def deliver(result: "Result", outputs: "Outputs", title: str) -> None:
+def deliver(result: "Result", outputs: "Outputs", title: str | None = None) -> None:
     """Write the files that were asked for, or else print a table."""
     from bloomtally.client.mined import Mined
 
     if outputs.paths:
-        mined = Mined(result)
-        mined.write(outputs.itemsets, outputs.rules, outputs.report, title)
+        mined = Mined(replace(result, origin=replace(result.origin, title=title)) if title else result)
+        mined.write(outputs.itemsets, outputs.rules, outputs.report)
         say(f"Wrote {repr(mined)[1:-1]} to {' and '.join(map(str, outputs.paths))}.")
     else:
         from bloomtally.reports.table import print_result

@@ -23,6 +23,10 @@ Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The k
 Candidates = Annotated[
     Path | None, typer.Option(help="Count only the sets in this file, one a line, and their subsets.")
 ]
+Across = Annotated[
+    str | None, typer.Option(help="Only rules whose sides share no category in this column of the catalogue.")
+]
+Ids = Annotated[bool, typer.Option("--ids", help="Give tables the items' ids beside their display names.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Timeout = Annotated[str, typer.Option(help="How long to wait for an answer.")]
 
@@ -30,6 +34,7 @@ _PANELS = {
     "Query": "What to look for",
     "ReadOptions": "Reading files",
     "Period": "Which baskets",
+    "Versus": "The other side",
     "Terms": "Releasing",
     "Kafka": "Kafka",
     "Outputs": "Output",
@@ -73,6 +78,10 @@ class Outputs:
     @property
     def paths(self) -> list[Path]:
         return [path for path in (self.itemsets, self.rules, self.report) if path]
+
+    @property
+    def wants_rules(self) -> bool:
+        return bool(self.rules or self.report or not self.paths)
 
     def check(self, inputs: typing.Sequence[Path] = ()) -> None:
         """Before long work starts."""

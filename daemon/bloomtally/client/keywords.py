@@ -63,14 +63,43 @@ class ReadKeywords(TypedDict, total=False):
     bins: Names | Mapping[str, int | Iterable[float]]
 
 
-class AskKeywords(QueryKeywords, total=False):
-    in_group: str
+class PeriodKeywords(TypedDict, total=False):
+    in_group: Names
     since: str | date
     until: str | date
     window: str
 
 
+class AskKeywords(QueryKeywords, PeriodKeywords, total=False):
+    pass
+
+
 class MineKeywords(AskKeywords, ReadKeywords, total=False):
+    pass
+
+
+class VersusKeywords(TypedDict, total=False):
+    versus_rest: bool
+    versus_group: Names
+    versus_since: str | date
+    versus_until: str | date
+
+
+class CatalogKeywords(TypedDict, total=False):
+    catalog: str | PathLike[str] | Any  # Or a frame.
+    catalog_item: str
+    catalog_name: str
+
+
+class LoadKeywords(QueryKeywords, CatalogKeywords, total=False):
+    pass
+
+
+class CompareKeywords(MineKeywords, VersusKeywords, total=False):
+    pass
+
+
+class ExplainKeywords(PeriodKeywords, ReadKeywords, total=False):
     pass
 
 

@@ -1,13 +1,17 @@
 """A result in the caller's hands."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bloomtally.analysis.recommending import Offer, Recommender
 from bloomtally.baskets.catalog import told_apart
+from bloomtally.baskets.chunk import canonical
+from bloomtally.baskets.vocabulary import text_of
 from bloomtally.mining.result import Result
 
 if TYPE_CHECKING:
@@ -21,8 +25,15 @@ class Mined:
     result: Result
 
     def __repr__(self) -> str:
-        rules = "" if self.result.rules is None else f" and {len(self.result.rules):,} rules"
-        return f"<{len(self.result.counts):,} itemsets{rules} of {self.baskets:,} baskets>"
+        held = [f"{len(self.result.counts):,} itemsets"] * self.result.has_itemsets
+        held += [] if self.result.rules is None else [f"{len(self.result.rules):,} rules"]
+        return f"<{' and '.join(held)} of {self.baskets:,} baskets>"
+
+    def _repr_html_(self) -> str:
+        from bloomtally.reports import notebook, sheets
+
+        shown = sheets.of_result(self.result, notebook.ROWS, " (.{} has them all)")
+        return notebook.html_of(shown[::-1], [f"{self.baskets:,} baskets.", *self.notes])
 
     @property
     def baskets(self) -> int:
@@ -30,7 +41,7 @@ class Mined:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What to know about this result: thresholds chosen, period, error bound."""
+        """What to know about this result: thresholds chosen, groups, period, unknown items."""
         return self.result.notes
 
     @property
@@ -63,20 +74,32 @@ class Mined:
 
         return to_pandas(self.rules)
 
+    def recommend(self, basket: str | Iterable[str], top: int = 5) -> list[Offer]:
+        """The items to offer beside these, best first. Items that no rule knows are passed over."""
+        items = [basket] if isinstance(basket, str) else basket
+        return self._recommender.offers((canonical(text_of(item)) for item in items), top)
+
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(self.result, self.result.required_rules())
+
     def write(
         self,
         itemsets: str | PathLike[str] | None = None,
         rules: str | PathLike[str] | None = None,
         report: str | PathLike[str] | None = None,
-        title: str = "bloomtally",
+        title: str | None = None,
     ) -> None:
-        """Tables as .jsonl, .csv or .parquet, and a report as .html."""
+        """Tables as .jsonl, .csv or .parquet, each with its record beside it, and a report as .html."""
         from bloomtally.reports import files
+        from bloomtally.reports.records import write_record
 
         if itemsets:
             files.write_itemsets(self.result, Path(itemsets))
+            write_record(self.result, "itemsets", Path(itemsets))
         if rules:
             files.write_rules(self.result, Path(rules))
+            write_record(self.result, "rules", Path(rules))
         if report:
             from bloomtally.reports.html import write_report
 
@@ -97,4 +120,9 @@ class Released(Mined):
 
 def displayed(result: Result, display: Mapping[str, str]) -> Result:
     display = told_apart(display, result.names)
-    return replace(result, names=[display.get(name, name) for name in result.names])
+
+    def show(name: str) -> str:
+        return display.get(name, name)
+
+    origin = replace(result.origin, query=result.origin.query and result.origin.query.renamed(show))
+    return replace(result, names=list(map(show, result.names)), origin=origin)

@@ -17,7 +17,8 @@ from bloomtally.demo.shop import shop_baskets
 from bloomtally.encoding.keys import OwnerKey
 from bloomtally.errors import WorkerError, import_extra
 from bloomtally.reports.changes import print_changes
-from bloomtally.reports.table import print_result, print_table, terminal
+from bloomtally.reports.sheets import Sheet
+from bloomtally.reports.table import print_result, print_sheets, terminal
 from bloomtally.transport.channel import Tail
 from bloomtally.transport.topics import DEFAULT_PARTITIONS, topics
 from bloomtally.wire.envelope import new_id
@@ -31,7 +32,7 @@ def _step(text: str) -> None:
 
 
 def _table(title: str, columns: list[str], rows: Sequence[Sequence[str]]) -> None:
-    print_table(terminal(), title, columns, (), rows)
+    print_sheets([Sheet(title, {name: [row[place] for row in rows] for place, name in enumerate(columns)}, {})])
 
 
 @contextmanager

@@ -8,36 +8,16 @@ import numpy as np
 
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
+from bloomtally.mining.constraints import Constraints
 from bloomtally.mining.itemsets import Itemsets
-from bloomtally.mining.measures import measure_range, measures
-from bloomtally.mining.query import Query, measure_named
-from bloomtally.mining.result import Result, Rules
+from bloomtally.mining.measures import measure_range
+from bloomtally.mining.query import Query
+from bloomtally.mining.result import Origin, Result, Rules
 from bloomtally.mining.rules import Lattice, rules_of
-from bloomtally.native.arrays import Items, Mask
+from bloomtally.native.arrays import Mask
 
 _WEIGHED_PER_RULE = 10  # Filters may go through this many times the limit on rules.
 _REMEDY = "raise --min-confidence or --min-support, or add --max-length"
-
-
-class _Items:
-    """Tests on padded sets, by the names of items."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = np.array(names, object)
-
-    def among(self, names: Sequence[str]) -> Mask:
-        """By item, and last for the padding."""
-        return np.r_[np.isin(self._names, np.array(names, object)), False]
-
-    def fit(self, sets: Items, must: Sequence[str], never: Sequence[str] = (), only: Sequence[str] = ()) -> Mask:
-        kept = np.ones(len(sets), np.bool_)
-        if must:
-            kept &= self.among(must)[sets].sum(axis=1) == len(set(must))
-        if never:
-            kept &= ~self.among(never)[sets].any(axis=1)
-        if only:
-            kept &= (self.among(only)[sets] | (sets < 0)).all(axis=1)
-        return kept
 
 
 def choose(
@@ -55,7 +35,7 @@ def choose(
     """
     by_name = sorted(frequent.items.tolist(), key=names.__getitem__)
     frequent, names = frequent.renumbered(np.array(by_name, np.int32)), [names[item] for item in by_name]
-    table, items = Lattice.of(frequent), _Items(names)
+    table, items = Lattice.of(frequent), Constraints(query, names)
 
     shown = items.fit(table.sets, must=query.containing)
     if frequent.levels and (query.closed or query.maximal):
@@ -65,7 +45,8 @@ def choose(
     rules = _rules(query, frequent, table, rows, items, limits, base, slack) if query.rules else None
     rows = rows[: query.top]
     itemsets = table.sets.take(rows, axis=0)
-    return Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
+    result = Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
+    return replace(result, origin=Origin(query=query.plain()), slack=slack)
 
 
 def _rules(
@@ -73,7 +54,7 @@ def _rules(
     frequent: Itemsets,
     table: Lattice,
     wholes: np.ndarray,
-    items: _Items,
+    items: Constraints,
     limits: Limits,
     base: int,
     slack: int,
@@ -85,22 +66,35 @@ def _rules(
     effort = 0
     made = rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant, base, slack)
     for rules, weighed in made:
-        fit = items.fit(rules.antecedents, query.in_antecedent, query.not_in_antecedent, query.antecedent)
-        fit &= items.fit(rules.consequents, query.in_consequent)
-        for name, compare, bound in query.conditions():
-            least, most = measure_range(rules, frequent.baskets, base, name)
-            fit &= compare(least, bound) & compare(most, bound)
+        fit = items.fit_sides(rules) & meeting(query, rules, frequent.baskets, base)
         kept.append(rules if fit.all() else rules.take(fit))
         effort, found = effort + weighed, sum(map(len, kept))
-        if query.top and found >= query.top:  # The most frequent sets came first.
+        if query.top_is_by_measure:
+            kept = [ordered(query, _joined(kept), frequent.baskets, base).take(np.arange(found)[: query.top])]
+            found = len(kept[0])
+        elif query.top and found >= query.top:  # The most frequent sets came first.
             kept = [_joined(kept).take(np.arange(query.top))]
             break
         if found > limits.rules:
             raise LimitError(f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top")
         if effort > _WEIGHED_PER_RULE * limits.rules:
             raise LimitError(f"there are over {_WEIGHED_PER_RULE * limits.rules:,} rules to filter: {_REMEDY}")
-    rules, name = _joined(kept), measure_named(query.sort, "--sort")
-    best_first = measures(rules, frequent.baskets, base, only=name)[name] * (1 if name.startswith("p_") else -1)
+    return ordered(query, _joined(kept), frequent.baskets, base)
+
+
+def meeting(query: Query, rules: Rules, baskets: int, base: int) -> Mask:
+    """Which rules meet the query's conditions on measures."""
+    met = np.ones(len(rules), np.bool_)
+    for name, compare, bound in query.conditions():
+        least, most = measure_range(rules, baskets, base, name)
+        met &= compare(least, bound) & compare(most, bound)
+    return met
+
+
+def ordered(query: Query, rules: Rules, baskets: int, base: int) -> Rules:
+    """The best first, by the cautious end of the measure's range."""
+    least, most = measure_range(rules, baskets, base, query.order)
+    best_first = most if query.order.startswith("p_") else -least
     return rules.take(np.lexsort([-rules.counts, best_first]))
 
 

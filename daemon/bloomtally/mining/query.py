@@ -3,8 +3,8 @@
 import math
 import operator
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any
 
@@ -34,7 +34,7 @@ MEASURES = (
 )
 DEFAULT_CONFIDENCE = "0.5"
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt, "=": operator.eq}
-_ITEM_FIELDS = (
+ITEM_OPTIONS = (
     "containing",
     "excluding",
     "antecedent",
@@ -68,7 +68,7 @@ class Query:
 
     min_support: str | None = option(None, "The share of baskets that a set needs: 0.01, 1% or 1/100.")
     min_count: int | None = option(None, "The number of baskets that a set needs.")
-    top: int | None = option(None, "Only the N most frequent itemsets and rules; needs no support.")
+    top: int | None = option(None, "Only the N most frequent itemsets and rules, or the N best by --sort.")
     min_confidence: str | None = option(None, "The confidence that a rule needs; 0.5 unless given.")
     max_length: int | None = option(None, "The most items in a set or a rule.")
     closed: bool = option(False, "Only sets with no superset of the same count, and their rules.")
@@ -83,7 +83,7 @@ class Query:
     not_in_consequent: tuple[str, ...] = option((), "An item that must not stand on a rule's right.")
     where: tuple[str, ...] = option((), "A condition on rules, such as 'lift>1.5' or 'p_adjusted<0.05'.")
     non_redundant: bool = option(False, "Drop a rule if one with fewer antecedents is as confident.")
-    sort: str = option("lift", "The measure to order rules by.")
+    sort: str | None = option(None, "The measure to rank rules by; lift unless given.")
     rules: bool = True
 
     def __post_init__(self) -> None:
@@ -99,7 +99,8 @@ class Query:
         for name in ("min_count", "top", "max_length"):
             if (value := getattr(self, name)) is not None and not (isinstance(value, int) and 0 < value < 1 << 62):
                 raise InputError(f"--{name.replace('_', '-')} must be a whole number from 1, not {value}")
-        measure_named(self.sort, "--sort")
+        if self.sort is not None:
+            measure_named(self.sort, "--sort")
         self.conditions()
 
     @property
@@ -107,9 +108,18 @@ class Query:
         return share(self.min_confidence or DEFAULT_CONFIDENCE, "--min-confidence")
 
     @property
+    def order(self) -> str:
+        return measure_named(self.sort or "lift", "--sort")
+
+    @property
+    def top_is_by_measure(self) -> bool:
+        """Whether `top` keeps the best rules by `sort`, in place of the most frequent."""
+        return bool(self.top and self.sort and self.rules) and self.order not in ("count", "support")
+
+    @property
     def items(self) -> list[str]:
         """Every item that a constraint names."""
-        return list(dict.fromkeys(item for name in _ITEM_FIELDS for item in getattr(self, name)))
+        return list(dict.fromkeys(item for name in ITEM_OPTIONS for item in getattr(self, name)))
 
     def threshold(self, baskets: int) -> int | None:
         """The count that a set needs, unless the search is to choose it."""
@@ -128,5 +138,29 @@ class Query:
         return parsed
 
     def renamed(self, rename: Callable[[str], str]) -> "Query":
-        changes: dict[str, Any] = {name: tuple(map(rename, getattr(self, name))) for name in _ITEM_FIELDS}
+        changes: dict[str, Any] = {name: tuple(map(rename, getattr(self, name))) for name in ITEM_OPTIONS}
         return replace(self, **changes)
+
+    def plain(self) -> "Query":
+        """The options alone, without what a subclass knows."""
+        return Query(**{option.name: getattr(self, option.name) for option in fields(Query)})
+
+    def expanded(self, names: Iterable[str]) -> list[str]:
+        """The items that these names of a constraint stand for."""
+        return list(names)
+
+
+@dataclass(frozen=True)
+class CatalogQuery(Query):
+    """A query that uses the owner's catalogue. It is never sent, since categories would help a worker to name items."""
+
+    members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # Of each category that a constraint names.
+    across: Mapping[str, str] | None = None  # Each item's category, where a rule's sides must share none.
+
+    def expanded(self, names: Iterable[str]) -> list[str]:
+        return [item for name in names for item in self.members.get(name, (name,))]
+
+    def renamed(self, rename: Callable[[str], str]) -> "CatalogQuery":
+        members = {rename(name): tuple(map(rename, items)) for name, items in self.members.items()}
+        across = self.across and {rename(item): category for item, category in self.across.items()}
+        return CatalogQuery(**vars(self.plain().renamed(rename)), members=members, across=across)

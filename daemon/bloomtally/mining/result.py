@@ -6,6 +6,8 @@ A column of sets is a matrix with one set a row: indices into `names`, ascending
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bloomtally.errors import InputError
+from bloomtally.mining.query import Query
 from bloomtally.native.arrays import Counts, Indices, Items, Mask
 
 
@@ -28,6 +30,18 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a result covers. It is saved with the result and shown on its page, so it must be fit to pass on."""
+
+    title: str = "bloomtally"
+    facts: tuple[str, ...] = ()  # Sentences on the baskets: their groups, their period, the release.
+    query: Query | None = None  # With items as the result names them. None where it is not known.
+    across: tuple[str, ...] = ()  # The catalogue's columns in which a rule's sides share no category.
+    listed: bool = False  # Only listed candidates were counted.
+    is_partial: bool = False  # The query is only the last of the choices, and earlier ones are not known.
+
+
+@dataclass(frozen=True)
 class Result:
     names: Sequence[str]
     baskets: int
@@ -36,4 +50,22 @@ class Result:
     counts: Counts
     rules: Rules | None  # None where rules were not asked for.
     base: int = 1  # Every count, `baskets` too, was rounded down to a multiple of this.
-    notes: tuple[str, ...] = ()  # Sentences for the user: thresholds chosen, period, error bound.
+    notes: tuple[str, ...] = ()  # Sentences for whoever asked, and for no file: thresholds chosen, findings.
+    origin: Origin = Origin()
+    ids: Sequence[str] | None = None  # Each name as the baskets spell it, where tables are to show both.
+    has_itemsets: bool = True  # False for one that was read from a table of rules.
+    slack: int | None = None  # As that of its rules, for a result that has none. None where it is not known.
+
+    @property
+    def most_slack(self) -> int:
+        if self.rules is not None:
+            return self.rules.slack
+        return self.base - 1 if self.slack is None else self.slack
+
+    def required_rules(self) -> Rules:
+        if self.rules is None:
+            raise InputError(
+                "this result has no rules: it was made with rules=False or --no-rules, "
+                "or saved without the itemsets that they need"
+            )
+        return self.rules

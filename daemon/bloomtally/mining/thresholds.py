@@ -40,7 +40,7 @@ def find(
 ) -> Found:
     """With a base, every threshold is a multiple of it and follows from rounded counts alone."""
     baskets = counter.baskets // base * base
-    excluded, containing = set(query.excluding), set(query.containing)
+    excluded, containing = set(query.expanded(query.excluding)), set(query.containing)
     items = np.array([item for item, name in enumerate(names) if name not in excluded], np.int32)
     # A release is certified as a whole table, so nothing may be pruned from it.
     required = [item for item, name in enumerate(names) if name in containing and base == 1][:1]
@@ -55,11 +55,18 @@ def find(
     def result(query: Query, found: Search) -> Result:
         return choose(query, rounded(found.frequent, base), names, found.threshold, limits, base)
 
+    if listed is not None:
+        return Found(search(query.threshold(baskets) or 1), query)
+    return settle(query, baskets, search, result)
+
+
+def settle(
+    query: Query, baskets: int, search: Callable[[int], Search], result: Callable[[Query, Search], Result]
+) -> Found:
+    """Search at the query's threshold, or else at falling ones until the result will do."""
     if (threshold := query.threshold(baskets)) is not None:
         return Found(search(threshold), query)
-    if listed is not None:
-        return Found(search(1), query)
-    if query.top:
+    if query.top and not query.top_is_by_measure:
         return _find_top(query, query.top, baskets, search, result)
     return _find_useful(query, baskets, search, result)
 
@@ -117,9 +124,12 @@ def _find_useful(
 ) -> Found:
     """Thresholds that give a readable number of rules whose sides go together."""
 
+    # The best few rules mean little unless they are picked from many.
+    wanted = _ENOUGH_RULES * (query.top or 1)
+
     def enough(found: Search) -> bool:
-        probe = replace(query, where=(*query.where, "lift>1"), top=_ENOUGH_RULES, rules=True)
-        return len(result(probe, found).rules or ()) == _ENOUGH_RULES
+        probe = replace(query, where=(*query.where, "lift>1"), top=wanted, sort=None, rules=True)
+        return len(result(probe, found).rules or ()) == wanted
 
     floor = max(-(-baskets // 1000), min(5, -(-baskets // 4)), 1)
     found, notes = _descend(_steps(baskets, floor), search, enough)

@@ -1,11 +1,13 @@
 """What changed between two results. Items are matched by name, since their numbers differ."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from bloomtally.mining.result import Result
 from bloomtally.reports.sets import named
-from bloomtally.reports.table import print_table, set_text, share, terminal
+from bloomtally.reports.sheets import Sheet, set_text, share
+from bloomtally.reports.table import print_sheets
 
 LARGE_CONFIDENCE_MOVE = 0.1  # In points.
 LARGE_SUPPORT_MOVE = 0.25  # As a share of the earlier support.
@@ -68,25 +70,23 @@ def changes(before: Result, after: Result) -> Changes:
 
 
 def print_changes(before: Result, after: Result, limit: int = 10) -> None:
-    console, found = terminal(), changes(before, after)
+    found = changes(before, after)
     of_rules = _both_have_rules(before, after)
-    noun, sets = ("rules", ["if", "then"]) if of_rules else ("itemsets", ["itemset"])
+    noun = "rules" if of_rules else "itemsets"
+    sets = ["if", "then"] if of_rules else ["itemset"]
     shown = ["support", "confidence"] if of_rules else ["support"]
-    if not (found.new or found.lost or found.moved):
-        console.print(f"No new {noun}, none lost, and no large moves.")
-    for title, rows in (
-        (f"New {noun}", [(key, [figures]) for key, figures in found.new.items()]),
-        (f"Lost {noun}", [(key, [figures]) for key, figures in found.lost.items()]),
-        ("Large moves", [(key, list(pair)) for key, pair in found.moved.items()]),
-    ):
-        if rows:
-            cells = (
-                [
-                    *map(set_text, key),
-                    *(" to ".join(share(getattr(at, name)) for at in steps) for name in shown),
-                ]
-                for key, steps in rows[:limit]
-            )
-            left_out = f", the first {limit} shown" if len(rows) > limit else ""
-            print_table(console, f"{title}: {len(rows):,}{left_out}", sets, shown, cells)
-            console.print()
+
+    def sheet(title: str, steps: Mapping[Sets, Sequence[Figures]]) -> Sheet:
+        keys = list(steps)[:limit]
+        left_out = f", the first {limit} shown" if len(steps) > limit else ""
+        labels = {heading: [set_text(key[place]) for key in keys] for place, heading in enumerate(sets)}
+        numbers = {name: [" to ".join(share(getattr(at, name)) for at in steps[key]) for key in keys] for name in shown}
+        return Sheet(f"{title}: {len(steps):,}{left_out}", labels, numbers)
+
+    sheets = [
+        sheet(f"New {noun}", {key: [figures] for key, figures in found.new.items()}),
+        sheet(f"Lost {noun}", {key: [figures] for key, figures in found.lost.items()}),
+        sheet("Large moves", found.moved),
+    ]
+    nothing = Sheet(f"No new {noun}, none lost, and no large moves.", {}, {})
+    print_sheets([sheet for sheet in sheets if sheet.rows] or [nothing])

@@ -1,11 +1,12 @@
 """Results as files. Each appears whole or not at all, with the same bytes on every run.
 
-polars is imported only where it is used: a run that writes itemsets as JSON Lines is over in
-a few times what that import takes.
+polars writes them all, except itemsets as JSON Lines. For the 255,000 sets of chess at 60% it needs 0.4 s and 160 MB
+where `_itemset_lines` needs 0.07 s, and the whole run takes under a second.
 """
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 FORMATS = (".jsonl", ".csv", ".parquet")
+SET_COLUMNS = {"itemsets": "itemset_ids", "antecedents": "antecedent_ids", "consequents": "consequent_ids"}
 _SETS_AT_ONCE = 1 << 13
 
 
@@ -37,15 +39,40 @@ def check_target(path: Path, formats: Sequence[str] = FORMATS) -> None:
         raise InputError(f"{path}: the folder {path.parent} is not writable; choose another")
 
 
+def is_saved_result(path: Path) -> bool:
+    """By the columns that it starts with. A pipe is not looked at, since that would use it up."""
+    if path.suffix.lower() not in FORMATS or not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+        if start.startswith(b"PAR1"):
+            import polars as pl
+
+            try:
+                start = ",".join(pl.read_parquet_schema(path.resolve())).encode()
+            except pl.exceptions.PolarsError:
+                return False
+    words = re.findall(rb"\w+", start.partition(b"\n")[0])
+    return (
+        words[:1] in ([b"itemsets"], [b"antecedents"], [b"job"])
+        and b"count" in words
+        and (b"itemsets" in words or b"consequents" in words)
+    )
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that replaces `path` once it is complete. No pattern like *.parquet matches it before."""
+def replacing(path: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that replaces `path` once it is complete, with its permissions or those of `like`.
+
+    No pattern like *.parquet matches it before.
+    """
     target = path.resolve()
+    model = like or target
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
+            if model.exists():
+                draft.chmod(model.stat().st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -58,7 +85,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def write_itemsets(result: Result, path: Path) -> None:
     check_target(path)
-    if path.suffix.lower() == ".jsonl":
+    if path.suffix.lower() == ".jsonl" and result.ids is None and result.has_itemsets:
         with replacing(path) as file:
             file.writelines(_itemset_lines(result))
     else:

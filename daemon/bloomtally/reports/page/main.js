@@ -1,70 +1,90 @@
-// The filters, and what they keep in step.
+// One view at a time, and everything drawn from it.
 
 const PAGE_ROWS = 20;
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().trim();
-const plainNames = data.names.map(plain);
-let [ordered, matching, first] = [allRules, allRules, 0];
+const PRINTED_ROWS = 500;
+let view;
+let shown; // What `filtered` made of the view.
+let isTyping = false;
 
-// For each term, which items it matches. A term in quotes is a whole name.
-function searchedItems() {
-  const terms = byId("search").value.match(/\s*".*?"(?=\s*(,|$))|[^,]+/g) ?? [];
-  return terms.map(plain).filter(Boolean).map((term) => {
-    const exact = term.match(/^"(.*)"$/s)?.[1];
-    return plainNames.map((name) => (exact ? name === exact : name.includes(term)));
-  });
+const lastPage = () => Math.max(1, Math.ceil(shown.matching.length / PAGE_ROWS));
+const pageNumber = () => Math.min(Math.max(1, parseInt(view.page) || 1), lastPage());
+
+function restore() {
+  view = viewInAddress();
+  isTyping = false;
+  for (const box of BOXES) byId(box).value = view[box];
+  byId("side").selectedIndex = Math.max(0, byId("side").selectedIndex);
+  draw();
 }
 
-function filter() {
-  const terms = searchedItems();
-  const side = byId("side").value;
-  const sides = side === "either" ? [data.antecedents, data.consequents] : [data[side]];
-  const [confidence, lift] = [byId("confidence").value / 100 - 1e-12, Number(byId("lift").value)];
-  matching = ordered.filter(
-    (rule) =>
-      measures.confidence[rule] >= confidence &&
-      measures.lift[rule] >= lift &&
-      terms.every((matches) => sides.some((sets) => sets[rule].some((item) => matches[item]))),
-  );
-  byId("matching").value = `${whole(matching.length)} of ${whole(allRules.length)} rules`;
-  drawPlot(matching);
-  turnTo(0);
+// Each choice is a step for Back, and so is a whole run of typing.
+function go(changes, byTyping = false) {
+  view = { ...view, page: "", ...changes };
+  for (const box of BOXES) if (byId(box).value !== view[box]) byId(box).value = view[box];
+  draw();
+  if (addressOf(view) !== (location.hash || "#")) {
+    history[byTyping && isTyping ? "replaceState" : "pushState"](null, "", addressOf(view));
+  }
+  isTyping = byTyping;
 }
 
-function turnTo(row) {
-  first = row;
-  const page = matching.slice(first, first + PAGE_ROWS);
+function draw() {
+  shown = filtered(sortedRules(view.sort), view);
+  const { plotted, matching, words, problems } = shown;
+  byId("matching").value = `${whole(matching.length)} of ${counted(allRules.length, "rule")}`;
+  byId("reading").textContent = words.length ? `have ${new Intl.ListFormat("en").format(words)}.` : "";
+  byId("problems").textContent = problems.map(({ problem }) => problem).join(" ");
+  for (const box of BOXES) byId(box).ariaInvalid = problems.some((problem) => problem.box === box);
+  byId("shared").textContent = "";
+  byId("previous").disabled = pageNumber() === 1;
+  byId("next").disabled = pageNumber() === lastPage();
+  byId("download").disabled = byId("copy").disabled = !matching.length;
+
+  const page = drawRows((pageNumber() - 1) * PAGE_ROWS, PAGE_ROWS);
+  byId("charts").hidden = !plotted.length;
+  if (!plotted.length) return;
+  drawPlot(plotted, view.dot ? matching : [], (rules) => go({ dot: rules.length ? dotOf(rules) : "" }));
+  drawGraph(page, (item) => go({ search: quotedNames[item], side: "", dot: "" }));
+}
+
+function drawRows(first, most) {
+  const rules = shown.matching.slice(first, first + most);
   const nothing = allRules.length ? "No rule matches." : "There are no rules: try a lower support or confidence.";
-  byId("place").textContent = page.length ? `Rules ${whole(first + 1)} to ${whole(first + page.length)}` : nothing;
-  byId("previous").disabled = first === 0;
-  byId("next").disabled = first + PAGE_ROWS >= matching.length;
-  drawTable(page);
-  drawGraph(page, (name) => {
-    byId("search").value = `"${name}"`;
-    filter();
-  });
+  const place = `Rules ${whole(first + 1)} to ${whole(first + rules.length)} of ${whole(shown.matching.length)}`;
+  byId("place").textContent = rules.length ? place : nothing;
+  byId("rules").hidden = !rules.length;
+  drawTable(rules, view.sort);
+  return rules;
 }
 
-function redraw() {
-  drawPlot(matching);
-  turnTo(first);
+function turn(pages) {
+  go({ page: String(pageNumber() + pages) });
+  byId("listing").scrollIntoView();
 }
 
-const TOTALS = { baskets: "Baskets", minCount: "Least count", itemsets: "Frequent itemsets", rules: "Rules" };
-for (const [key, title] of Object.entries(TOTALS)) {
-  byId("totals").append(element("div", {}, element("dt", {}, title), element("dd", {}, whole(data.totals[key]))));
-}
-byId("notes").append(...data.notes.map((note) => element("li", {}, note)));
-buildHeadings((rules) => {
-  ordered = rules;
-  filter();
+drawHeading();
+buildHeadings((sort) => go({ sort }));
+for (const part of document.querySelectorAll(".of-rules")) part.hidden = !allRules.length;
+
+byId("filters").oninput = ({ target }) => go({ [target.id]: target.value, dot: "" }, target.id !== "side");
+byId("filters").onsubmit = (event) => event.preventDefault();
+byId("clear").onclick = () => go({ ...BLANK_VIEW, sort: view.sort });
+byId("previous").onclick = () => turn(-1);
+byId("next").onclick = () => turn(1);
+byId("download").onclick = () => download(shown.matching);
+byId("copy").onclick = () => copy(textOf(shown.matching), counted(shown.matching.length, "rule"));
+byId("link").onclick = () => copy(location.href, "the link");
+
+// A phone also resizes whenever its address bar slides away, which changes nothing here.
+let drawnWidth = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== drawnWidth) draw();
+  drawnWidth = innerWidth;
 });
-Object.assign(byId("filters"), {
-  oninput: filter,
-  onreset: () => setTimeout(filter), // The fields are cleared after this event.
-  onsubmit: (event) => event.preventDefault(),
-});
-byId("previous").onclick = () => turnTo(first - PAGE_ROWS);
-byId("next").onclick = () => turnTo(first + PAGE_ROWS);
-addEventListener("resize", redraw);
-matchMedia("(prefers-color-scheme: dark)").onchange = redraw;
-filter();
+matchMedia("(prefers-color-scheme: dark)").onchange = draw;
+addEventListener("beforeprint", () => drawRows(0, PRINTED_ROWS));
+addEventListener("afterprint", draw);
+addEventListener("pointerdown", hideTip);
+addEventListener("wheel", hideTip);
+addEventListener("popstate", restore);
+restore();

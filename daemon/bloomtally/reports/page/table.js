@@ -10,40 +10,52 @@ const COLUMNS = [
   { key: "leverage", title: "Leverage", format: small, help: "Support less what chance would give" },
   { key: "conviction", title: "Conviction", format: decimal, help: "How much more often it would fail by chance" },
   { key: "p_adjusted", title: "Adjusted p", format: chance, help: "Fisher's p-value, corrected for many tests" },
-];
+].filter(({ key, format }) => !format || key in measures);
 
-// Every rule in a column's order. Ties keep the report's order, and undefined values go last.
-function sortedRules(key, ascending) {
-  const sign = ascending ? 1 : -1;
-  if (key in measures) {
-    const values = measures[key];
-    return [...allRules].sort((a, b) => isNaN(values[a]) - isNaN(values[b]) || sign * (values[a] - values[b]) || 0);
+// An order is a column's key, with a minus in front for descending. Any other text is the report's own order.
+let lastSorted = { order: "", rules: allRules };
+
+function sortedRules(order) {
+  if (order !== lastSorted.order) {
+    const column = COLUMNS.find(({ key }) => order === key || order === `-${key}`);
+    const rules = column ? allRules.toSorted(comparing(column, order === column.key ? 1 : -1)) : allRules;
+    lastSorted = { order, rules };
+  }
+  return lastSorted.rules;
+}
+
+// Ties keep the report's order, and undefined values go last.
+function comparing({ key, format }, sign) {
+  if (format) {
+    const values = lowest(key);
+    return (a, b) => isNaN(values[a]) - isNaN(values[b]) || sign * (values[a] - values[b]) || 0;
   }
   const { compare } = new Intl.Collator(undefined, { numeric: true });
-  const texts = data[key].map((items) => items.map((item) => data.names[item]).join(", "));
-  return [...allRules].sort((a, b) => sign * compare(texts[a], texts[b]));
+  const texts = data[key].map((items) => namesOf(items).join(", "));
+  return (a, b) => sign * compare(texts[a], texts[b]);
 }
 
 function buildHeadings(onSort) {
-  const row = byId("rules").tHead.rows[0];
   for (const { key, title, help, format } of COLUMNS) {
     const heading = element("th", { scope: "col" }, element("button", { title: help }, title));
     heading.onclick = () => {
       const bestIsLow = !format || key === "p_adjusted";
       const ascending = heading.ariaSort ? heading.ariaSort === "descending" : bestIsLow;
-      for (const other of row.cells) other.ariaSort = null;
-      heading.ariaSort = ascending ? "ascending" : "descending";
-      onSort(sortedRules(key, ascending));
+      onSort(ascending ? key : `-${key}`);
     };
-    row.append(heading);
+    byId("rules").tHead.rows[0].append(heading);
   }
 }
 
-function drawTable(rules) {
-  const cell = (rule, { key, format }) => {
-    if (!format) return element("td", {}, ...chips(data[key][rule]));
-    return element("td", {}, isNaN(measures[key][rule]) ? "–" : format(measures[key][rule]));
+function drawTable(rules, order) {
+  const { tHead, tBodies } = byId("rules");
+  COLUMNS.forEach(({ key }, place) => {
+    tHead.rows[0].cells[place].ariaSort = order === key ? "ascending" : order === `-${key}` ? "descending" : null;
+  });
+  const cell = (rule, { key, title, format }) => {
+    const made = element("td", {}, ...(format ? [figure(rule, key, format)] : chips(data[key][rule])));
+    made.dataset.title = title; // A narrow screen shows it beside the value.
+    return made;
   };
-  const rows = rules.map((rule) => element("tr", {}, ...COLUMNS.map((column) => cell(rule, column))));
-  byId("rules").tBodies[0].replaceChildren(...rows);
+  tBodies[0].replaceChildren(...rules.map((rule) => element("tr", {}, ...COLUMNS.map((column) => cell(rule, column)))));
 }
