@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import bloomtally
-from bloomtally.baskets import tables
+from bloomtally.baskets.formats import tables
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
 from tests.baskets.support import sets_of

@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from bloomtally.baskets import lines, rows, source
+from bloomtally.baskets import rows
+from bloomtally.baskets.formats import lines, source
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
 from tests.baskets.support import SHOP, refusal, sets_of

@@ -11,7 +11,7 @@ from datetime import datetime
 import polars as pl
 import pytest
 
-from bloomtally.baskets import source, tables
+from bloomtally.baskets.formats import source, tables
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
 from tests.baskets.support import ORDERS, SHOP, groups_of, hours_of, refusal, sets_of

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bloomtally.baskets.chunk import canonical
-from bloomtally.baskets.header import column_of, folded, listing
+from bloomtally.baskets.formats.header import column_of, folded, listing
+from bloomtally.baskets.formats.source import opened
 from bloomtally.baskets.options import FrameFile, ReadOptions
-from bloomtally.baskets.source import opened
 from bloomtally.errors import InputError
 
 if TYPE_CHECKING:
-    from bloomtally.baskets.tables import Table
+    from bloomtally.baskets.formats.tables import Table
 
 
 def categories(options: ReadOptions) -> dict[str, str] | None:
@@ -77,7 +77,7 @@ def told_apart(display: Mapping[str, str], items: Iterable[str] = ()) -> dict[st
 
 def _pairs(options: ReadOptions, column: str | None, option: str) -> Iterator[tuple[str, str]]:
     """Each item with its cell in the column, which by default is that of the display names."""
-    from bloomtally.baskets.series import trimmed
+    from bloomtally.baskets.cells.series import trimmed
 
     with _table(options, [name for name in (options.catalog_item, column) if name]) as table:
         item, value = _places(table.header, options, column, option)
@@ -89,7 +89,7 @@ def _pairs(options: ReadOptions, column: str | None, option: str) -> Iterator[tu
 
 @contextmanager
 def _table(options: ReadOptions, named: Sequence[str]) -> Iterator["Table"]:
-    from bloomtally.baskets.tables import frame_table, table_of
+    from bloomtally.baskets.formats.tables import frame_table, table_of
 
     catalog: Any = options.catalog
     if isinstance(catalog, FrameFile):

@@ -9,12 +9,12 @@ from shlex import quote
 
 import numpy as np
 
-from bloomtally.baskets.cells import MISSING
+from bloomtally.baskets.cells.words import MISSING
 from bloomtally.baskets.chunk import canonical
-from bloomtally.baskets.delimited import Delimited, rows_of
-from bloomtally.baskets.header import folded
-from bloomtally.baskets.patterns import ENOUGH_ROWS, ID_NAME
-from bloomtally.baskets.source import opened
+from bloomtally.baskets.formats.delimited import Delimited, rows_of
+from bloomtally.baskets.formats.header import folded
+from bloomtally.baskets.formats.source import opened
+from bloomtally.baskets.guards.patterns import ENOUGH_ROWS, ID_NAME
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 

@@ -14,20 +14,20 @@ import numpy as np
 
 from bloomtally.baskets.catalog import categories
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.baskets.delimited import Delimited
-from bloomtally.baskets.header import listing
-from bloomtally.baskets.lines import read_lines
+from bloomtally.baskets.formats.delimited import Delimited
+from bloomtally.baskets.formats.header import listing
+from bloomtally.baskets.formats.lines import read_lines
+from bloomtally.baskets.formats.source import STANDARD_INPUT, Source, check_readable, name_of, opened, size_of
+from bloomtally.baskets.guards.shape import check_lines
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import Rows
-from bloomtally.baskets.shape import check_lines
-from bloomtally.baskets.source import STANDARD_INPUT, Source, check_readable, name_of, opened, size_of
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Counts, Indices, Items
 from bloomtally.native.kernel import kernel
 
 if TYPE_CHECKING:
-    from bloomtally.baskets.layouts import TableReader
+    from bloomtally.baskets.layouts.reader import TableReader
 
 _COMMONEST = 5
 
@@ -99,8 +99,8 @@ class Reading:
                 check_lines(content.sample, options.missing)
             return read_lines(content, self._vocabulary, self._skipped)
 
-        from bloomtally.baskets.layouts import TableReader
-        from bloomtally.baskets.tables import table_of
+        from bloomtally.baskets.formats.tables import table_of
+        from bloomtally.baskets.layouts.reader import TableReader
 
         self._tables = self._tables or TableReader(options, self._vocabulary, self._skipped)
         return self._tables.read(table_of(source, content, options))

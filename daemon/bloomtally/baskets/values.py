@@ -134,8 +134,8 @@ def _sparse_frame(frame: Any, vocabulary: Vocabulary) -> Rows:
 
 
 def _frame(frame: Any, options: ReadOptions, vocabulary: Vocabulary) -> Iterator[Rows]:
-    from bloomtally.baskets.layouts import TableReader
-    from bloomtally.baskets.tables import frame_table
+    from bloomtally.baskets.formats.tables import frame_table
+    from bloomtally.baskets.layouts.reader import TableReader
 
     reader = TableReader(options, vocabulary, Counter())
     yield from reader.read(frame_table(frame.lazy()))

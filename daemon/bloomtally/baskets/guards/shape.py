@@ -7,9 +7,9 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-from bloomtally.baskets.cells import is_missing
-from bloomtally.baskets.header import Sample, extent, folded, header_row, listing
-from bloomtally.baskets.patterns import (
+from bloomtally.baskets.cells.words import is_missing
+from bloomtally.baskets.formats.header import Sample, extent, folded, header_row, listing
+from bloomtally.baskets.guards.patterns import (
     BASKET_NAME,
     ENOUGH_ROWS,
     ITEM_NAME,

@@ -7,19 +7,19 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.attributes import Attributes
-from bloomtally.baskets.cells import above_zero
-from bloomtally.baskets.columns import Columns, columns_of
-from bloomtally.baskets.dates import NO_HOUR, Clock
-from bloomtally.baskets.id_columns import exact, order_ids
+from bloomtally.baskets.cells.dates import NO_HOUR, Clock
+from bloomtally.baskets.cells.ids import exact, order_ids
+from bloomtally.baskets.cells.series import distinct, trimmed
+from bloomtally.baskets.cells.words import above_zero
+from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.ids import check_no_stand_in
-from bloomtally.baskets.named import named_items
-from bloomtally.baskets.onehot import flagged_items
+from bloomtally.baskets.layouts.attributes import Attributes
+from bloomtally.baskets.layouts.columns import Columns, columns_of
+from bloomtally.baskets.layouts.named import named_items
+from bloomtally.baskets.layouts.onehot import flagged_items
+from bloomtally.baskets.layouts.orders import Orders
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.orders import Orders
 from bloomtally.baskets.rows import BLANK, Rows
-from bloomtally.baskets.series import distinct, trimmed
-from bloomtally.baskets.tables import ROW, Table
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items, Mask

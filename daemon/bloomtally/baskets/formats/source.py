@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
-from bloomtally.baskets.delimited import Delimited, delimited
+from bloomtally.baskets.formats.delimited import Delimited, delimited
 from bloomtally.errors import InputError
 
 BLOCK_BYTES = 1 << 19  # A block is copied several times, which is cheap while it fits in the cache.

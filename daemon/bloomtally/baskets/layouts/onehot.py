@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells import above_zero, flag, is_missing
+from bloomtally.baskets.cells.series import as_text, distinct
+from bloomtally.baskets.cells.words import above_zero, flag, is_missing
 from bloomtally.baskets.rows import BLANK, Rows
-from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Mask

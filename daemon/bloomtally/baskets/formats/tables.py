@@ -8,13 +8,13 @@ from itertools import chain, islice
 import msgspec
 import polars as pl
 
-from bloomtally.baskets.delimited import SAMPLE_ROWS, SPACES, Delimited, most_cells, tabbed
-from bloomtally.baskets.header import Sample, header_row
+from bloomtally.baskets.cells.series import is_textual, trimmed
+from bloomtally.baskets.formats.delimited import SAMPLE_ROWS, SPACES, Delimited, most_cells, tabbed
+from bloomtally.baskets.formats.header import Sample, header_row
+from bloomtally.baskets.formats.source import JsonLines, Source
+from bloomtally.baskets.formats.workbooks import read_sheet
+from bloomtally.baskets.guards.shape import check_lines
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.series import is_textual, trimmed
-from bloomtally.baskets.shape import check_lines
-from bloomtally.baskets.source import JsonLines, Source
-from bloomtally.baskets.workbooks import read_sheet
 from bloomtally.errors import InputError
 
 ROW = "row"

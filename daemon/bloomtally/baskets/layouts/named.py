@@ -8,8 +8,8 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
+from bloomtally.baskets.cells.series import as_text, distinct
 from bloomtally.baskets.rows import Rows
-from bloomtally.baskets.series import as_text, distinct
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Items

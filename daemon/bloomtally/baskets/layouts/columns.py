@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from bloomtally.baskets import shape
-from bloomtally.baskets.cells import flag, is_missing
-from bloomtally.baskets.header import Sample, column_of
+from bloomtally.baskets.cells.words import flag, is_missing
+from bloomtally.baskets.formats.header import Sample, column_of
+from bloomtally.baskets.formats.tables import Table
+from bloomtally.baskets.guards import shape
+from bloomtally.baskets.guards.patterns import blanked
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.patterns import blanked
-from bloomtally.baskets.tables import Table
 from bloomtally.errors import InputError
 
 

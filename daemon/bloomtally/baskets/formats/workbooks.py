@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from bloomtally.baskets.header import MOST_TITLE_ROWS, folded, listing, searched_names
+from bloomtally.baskets.formats.header import MOST_TITLE_ROWS, folded, listing, searched_names
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError, import_extra
 

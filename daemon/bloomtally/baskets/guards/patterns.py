@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from bloomtally.baskets.cells import flag
-from bloomtally.baskets.header import Sample, folded
+from bloomtally.baskets.cells.words import flag
+from bloomtally.baskets.formats.header import Sample, folded
 
 _BASKET = r"(basket|order|transaction|trans|txn|invoice|receipt|ticket|session|cart|bill)"
 _ID = r"(id|no\.?|nr|num|number|#)"

@@ -7,13 +7,13 @@ from shlex import quote
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells import is_missing
+from bloomtally.baskets.cells.series import distinct
+from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.chunk import canonical
-from bloomtally.baskets.header import column_of
-from bloomtally.baskets.named import cells_of
+from bloomtally.baskets.formats.header import column_of
+from bloomtally.baskets.layouts.named import cells_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import Rows
-from bloomtally.baskets.series import distinct
 from bloomtally.baskets.vocabulary import Vocabulary, text_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Items

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.dates import NO_HOUR
-from bloomtally.baskets.id_columns import id_text
+from bloomtally.baskets.cells.dates import NO_HOUR
+from bloomtally.baskets.cells.ids import id_text
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import BLANK, Rows, Texts
 from bloomtally.errors import InputError

@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells import is_missing
-from bloomtally.baskets.series import as_text, distinct
+from bloomtally.baskets.cells.series import as_text, distinct
+from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items

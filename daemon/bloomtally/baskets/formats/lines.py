@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomtally.baskets.delimited import SPACES, Delimited
+from bloomtally.baskets.formats.delimited import SPACES, Delimited
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.native.arrays import Bytes, Indices, Items, Words

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from bloomtally.baskets.cells.series import trimmed
 from bloomtally.baskets.ids import PLACEHOLDER, ROUNDED, WHOLE, check_unrounded, rounded_error
 from bloomtally.baskets.rows import Texts
-from bloomtally.baskets.series import trimmed
 
 
 def exact(column: pl.Series, noun: str) -> pl.Series:

@@ -1,0 +1,1 @@
+"""Bytes and frames to tables, or straight to baskets where there is one a line."""
