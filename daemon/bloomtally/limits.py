@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 BASKET_ITEMS = 10_000
 NAME_BYTES = 1_024
+LINE_BYTES = 12_000_000  # The largest basket fits.
+TABLE_COLUMNS = 100_000
 FRAME_BYTES = 900_000
 MESSAGE_BYTES = 1 << 30
 HASHES = range(4, 65)

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from bloomtally.plugin import InputError, Itemsets
 
 Name: TypeAlias = str | int
+Words: TypeAlias = tuple[str, ...]
 Row: TypeAlias = Mapping[str, Any]  # "itemsets", with "count" or "support" or both.
 
 _SPMF = re.compile(r"(?P<items>.*?)#SUP:\s*(?P<count>\S+)")
@@ -58,7 +59,7 @@ def _rows(path: Path) -> Iterator[Row]:
         if first.lstrip().startswith("{"):
             yield from (dict(json.loads(line)) for line in lines if line.strip())
         elif _SPMF.match(first):
-            yield from (_spmf_row(line) for line in lines if line.strip())
+            yield from _spmf_rows(lines)
         elif "itemsets" in next(csv.reader([first]), []):
             yield from csv.DictReader(lines)
         elif first:
@@ -75,10 +76,46 @@ def _parquet_rows(path: Path) -> list[dict[str, Any]]:
         raise ValueError(f"this is not a Parquet file that can be read ({error})") from error
 
 
-def _spmf_row(line: str) -> Row:
-    if not (match := _SPMF.match(line)) or "==>" in line:
-        raise ValueError("expected items, then `#SUP:` and a count; rules cannot be audited")
-    return {"itemsets": match["items"].split(), "count": match["count"]}
+def _spmf_rows(lines: Iterable[str]) -> Iterator[Row]:
+    matches = [None if "==>" in line else _SPMF.match(line) for line in lines if line.strip()]
+    names = _spaced_names([tuple(match["items"].split()) for match in matches if match])
+    for match in matches:
+        if not match:
+            raise ValueError("expected items, then `#SUP:` and a count; rules cannot be audited")
+        words = tuple(match["items"].split())
+        readings = _readings(words, names) if names else [list(words)]
+        if len(readings) != 1:
+            raise ValueError(f"{' '.join(words)!r:.60} parts into names in several ways: write names with no spaces")
+        yield {"itemsets": readings[0], "count": match["count"]}
+
+
+def _spaced_names(lines: list[Words]) -> set[Words]:
+    """The items' names, if some have spaces. SPMF parts items by spaces too, but gives each a line of its own."""
+    if {(word,) for words in lines for word in words} <= set(lines):
+        return set()
+    names: set[Words] = set()
+    used: set[str] = set()
+    for words in sorted(lines, key=len):
+        if readings := _readings(words, names):
+            used.update(readings[0])
+        else:
+            names.add(words)
+    spaced = [words for words in names if len(words) > 1]
+    single = {words[0] for words in names if len(words) == 1}
+    # Closed or maximal sets also lack their parts. Names show by being used whole, or by sharing no word.
+    in_use = any(" ".join(words) in used for words in spaced)
+    apart = bool(single) and single.isdisjoint(chain.from_iterable(spaced))
+    numbers = all(word.isdecimal() for words in spaced for word in words)
+    return names if (in_use or apart) and not numbers else set()
+
+
+def _readings(words: Words, names: set[Words]) -> list[list[str]]:
+    """Up to two ways to part the words into names."""
+    ways: list[list[list[str]]] = [[[]]]
+    for end in range(1, len(words) + 1):
+        starts = (start for start in range(end) if ways[start] and words[start:end] in names)
+        ways.append([[*way, " ".join(words[start:end])] for start in starts for way in ways[start]][:2])
+    return ways[-1]
 
 
 def _itemset(value: Any) -> frozenset[Name]:

@@ -1,5 +1,7 @@
 """Reading a file's content back as plain Python values."""
 
+import re
+import shlex
 from itertools import pairwise
 
 import pytest
@@ -33,6 +35,28 @@ def refusal(read, *arguments, **options):
         read(*arguments, **options)
     assert "\n" not in str(caught.value)
     return str(caught.value)
+
+
+def advised(message):
+    """The first options that a message says to pass, as a shell would split them."""
+    found = re.search(r"pass((?: --[a-z-]+(?:[ =](?!--|if |to |too)(?:'[^']*'|[^\s;,']+))?)+)", message)
+    return shlex.split(found[1]) if found and "COLUMN" not in found[1] else []
+
+
+def following_advice(read, **options):
+    """The baskets that `read` gives once each refusal's options are added, or else the refusal that names none."""
+    for _ in range(8):
+        try:
+            return read(**options)
+        except InputError as error:
+            if not (words := advised(str(error))):
+                return error
+        for flag in re.split(r"(?:^|\0)--", "\0".join(words))[1:]:
+            name, *value = re.split("[=\0]", flag, maxsplit=1)
+            name = name.replace("-", "_")
+            repeated = name in ("basket", "ignore_column", "missing")
+            options[name] = (*options.get(name, ()), *value) if repeated else value[0] if value else True
+    raise AssertionError(f"the advice goes in circles: {options}")
 
 
 class Files:

@@ -1,10 +1,12 @@
 """Real files and other miners' faults, through the command line."""
 
+import csv
+import io
 import re
-import shlex
 
 import pytest
 
+from tests.baskets.support import advised
 from tests.support.cli import cli, read_counts, succeed
 from tests.support.shared import SHARED, digest, needs_shared, shared_json
 
@@ -33,16 +35,44 @@ def test_without_its_options_a_real_file_gives_its_digest_or_names_them(row, tmp
         assert digest(read_counts(out).items()) == row["digest"]
 
 
+CASES = [*shared_json("cases/files.json"), *shared_json("cases/files-2.json")]
+# Where a message asks for more than an option: what it says, and the user's content and options after doing so.
+DONE_BY_HAND = {
+    "records_as_json_in_one_cell": (
+        "save the table as JSON Lines",
+        lambda text: "".join(f'{{"items": {row["items"]}}}\n' for row in csv.DictReader(io.StringIO(text))),
+        ["--item", "items.product"],
+    ),
+    "all_orders_in_one_json_object": ("--item needs --basket", str, ["--basket", "orders.id"]),
+    "zone_name_ignored": (
+        "write its offset",
+        lambda text: text.replace(" EST", "-05:00"),
+        ["--time-format", "%Y-%m-%d %H:%M:%S%z"],
+    ),
+}
+
+
 @needs_shared
-@pytest.mark.parametrize("case", shared_json("cases/files.json"), ids=lambda case: case["name"])
-def test_an_awkward_file_gives_its_answer_at_once_or_with_the_option_named(case, files):
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_an_awkward_file_gives_its_answer_at_once_or_by_following_the_advice(case, files):
     out = files.folder / "out.jsonl"
     command = ["mine", files.write(case["content"], case["filename"]), *case["options"], "--itemsets", out]
-    ran = cli(*command)
-    if ran.code:
-        assert case["may_refuse"], ran.err
-        succeed(*command, *shlex.split(re.search(r"pass((?: --[a-z-]+ [^\s;]+)+)", ran.err)[1]))
+    while (ran := cli(*command)).code:
+        assert case["may_refuse"] and len(command) < 25, ran.err
+        if case["name"] in DONE_BY_HAND:
+            cause, edit, options = DONE_BY_HAND[case["name"]]
+            assert cause in ran.err
+            files.write(edit(case["content"]), case["filename"])
+            command = overridden(command, options)
+        else:
+            assert advised(ran.err), ran.err
+            command += advised(ran.err)
     assert {"|".join(sorted(names)): count for names, count in read_counts(out).items()} == case["expect"]
+
+
+def overridden(command, options):
+    at = command.index(options[0]) if options[0] in command else len(command)
+    return [*command[:at], *options, *command[at + 2 :]]
 
 
 @pytest.mark.parametrize(

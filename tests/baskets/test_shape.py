@@ -43,7 +43,7 @@ TABLES = {
         "--item Waren --item-separator '|'",
         {"item": "Waren", "item_separator": "|"},
     ),
-    "lists with no header": (LISTS, "--item-separator '|'", NO_IDS | {"item_separator": "|"}),
+    "lists with no header": (LISTS, "--ignore-column 1", NO_IDS | {"item_separator": "|"}),
     "quoted lines": (
         each(lambda _, basket: f'"{",".join(basket)}"'),
         "--item-separator ','",
@@ -73,7 +73,6 @@ def test_a_table_is_refused_with_the_options_that_read_it(files, kind):
         ("T1,tea\nT2,rum,tea\nT3,fig\nT4,tea\n", "looks like an id"),
         ("".join(f"{1000 + line // 3 * 7},{line * 37 % 500}\n" for line in range(90)), "looks like an id"),
         ("".join(f"u{line * 7 % 31},{'abc'[line % 3]}\n" for line in range(90)), "looks like an id"),
-        ("@CONVERTED_FROM_TEXT\n1 2\n2 3\n", "SPMF"),
         ("1 -1 2 -1 -2\n2 3 -1 -2\n", "--missing=-1"),
     ],
 )
@@ -95,7 +94,8 @@ def test_ordinary_baskets_are_not_refused(files, naming):
         baskets = [
             chance.sample(names, chance.randint(shortest, longest)) for _ in range(chance.choice([2, 5, 30, 200]))
         ]
-        if any(len(basket) > 1 for basket in baskets):
+        like_a_frame = baskets[0] == list(map(str, range(longest))) and shortest == longest
+        if any(len(basket) > 1 for basket in baskets) and not like_a_frame:
             assert files.sets("\n".join(map(",".join, baskets))) == list(map(set, baskets))
 
 

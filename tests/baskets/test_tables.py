@@ -247,7 +247,7 @@ def test_workbooks(files):
         ("p,q,\n1,0,1\n", {"layout": "onehot"}, "--ignore-column 3"),
         ("tea,rum,fig\ntea,rum,\n", {"layout": "wide"}, "--no-header"),
         ("p,q\n1,0\n0,1\n", {"layout": "wide"}, "--layout onehot"),
-        ('[\n {"order": 1}\n]\n', ORDERS, "not JSON Lines"),
+        ('[\n {"order": 1, "item": "tea"},\n', ORDERS, "cut short"),
         ('{"order": 1, "item": "tea"}\n{"order": 1, "it\n', ORDERS, "line 2"),
         ('// orders\n{"order": 1, "item": "tea"}\n', {}, "line 1"),
         (b"PAR1 and no more", ORDERS, "damaged"),

@@ -32,7 +32,7 @@ def test_a_date_is_its_first_hour():
     assert hour_of("1969-12-31T23:30") == -1
 
 
-@pytest.mark.parametrize("value", ["01/02/2024", "", None, True, 20240131, 45322, float("nan"), 1e18])
+@pytest.mark.parametrize("value", ["01/02/2024", "", None, True, 20240131, 45322, float("nan"), 1e20])
 def test_what_is_not_clearly_a_time_is_refused(value):
     assert "is not a time" in refusal(hour_of, value)
 
@@ -78,7 +78,10 @@ def test_spellings_of_a_column(files, spelling):
 
 
 def test_epoch_numbers_in_a_column(files):
-    assert hours_of(files.chunks(column([HOUR * 3600 + 5, HOUR * 3_600_000]), **OPTIONS)) == [HOUR, HOUR]
+    assert (
+        hours_of(files.chunks(column([(HOUR + 1) * 3600 * 1000**step - 1 for step in range(4)]), **OPTIONS))
+        == [HOUR] * 4
+    )
 
 
 def test_an_ambiguous_date_names_the_formats_that_settle_it(files):
@@ -98,7 +101,9 @@ def test_an_ambiguous_date_names_the_formats_that_settle_it(files):
         (["45322"], None, "spreadsheet"),
         (["09:58:11"], None, "not a date"),
         (["2024-02-30"], None, "not a date"),
-        (["2024-01-31 09:00 EST"], None, "not a date"),
+        (["2024-01-31 09:00 EST"], None, "offset"),
+        (["2024-01-31 09:00 EST"], "%Y-%m-%d %H:%M %Z", "offset"),
+        (["2024-01-31 09:00 CET"], "%Y-%m-%d %H:%M CET", "offset"),
         (["202401310900"], None, "not a date"),
         (["2024-01-31", ""], None, "row 3 has no time"),
         (["31/01/24"], "%d/%m/%Y", "does not match"),

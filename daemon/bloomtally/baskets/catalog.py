@@ -89,7 +89,8 @@ def _pairs(options: ReadOptions, column: str | None, option: str) -> Iterator[tu
 
 @contextmanager
 def _table(options: ReadOptions, named: Sequence[str]) -> Iterator["Table"]:
-    from bloomtally.baskets.formats.tables import frame_table, table_of
+    from bloomtally.baskets.formats.opening import table_of
+    from bloomtally.baskets.formats.tables import frame_table
 
     catalog: Any = options.catalog
     if isinstance(catalog, FrameFile):

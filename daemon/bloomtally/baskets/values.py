@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import islice
@@ -10,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from bloomtally.baskets.catalog import categories
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.baskets.ids import check_no_stand_in, check_unrounded, order_id_of
+from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
+from bloomtally.baskets.guards.ids import check_no_stand_in, check_unrounded
+from bloomtally.baskets.guards.shape import check_lists
+from bloomtally.baskets.ids import order_id_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import CHUNK_BASKETS, Rows
+from bloomtally.baskets.tally import Tally
 from bloomtally.baskets.vocabulary import Vocabulary, text_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items
@@ -24,17 +26,33 @@ __all__ = ["Vocabulary", "baskets_of"]
 _NO_OPTIONS = ReadOptions()
 
 
-def baskets_of(data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None) -> Iterator[Baskets]:
+class Values(Iterator[Baskets]):
+    """The chunks of some Python value, and afterwards what is worth saying of them."""
+
+    def __init__(self, chunks: Iterator[Baskets], tally: Tally) -> None:
+        self._chunks = chunks
+        self.notes = tally.notes
+
+    def __next__(self) -> Baskets:
+        return next(self._chunks)
+
+
+def baskets_of(data: Any, options: ReadOptions = _NO_OPTIONS, names: Sequence[str] | None = None) -> Values:
     """Chunks from lists of names, a pandas or polars frame, or a one-hot matrix whose columns are `names`."""
-    vocabulary = Vocabulary(categories(options), options.missing)
-    if options.order_id is None or options.order_column is not None:
-        return vocabulary.chunks(_pieces(data, options, names, vocabulary))
-    if not isinstance(options.order_id, Iterable) or isinstance(options.order_id, bytes | Mapping | Set):
-        raise InputError(f"order_id= takes a column's name, or one id for each basket, not {options.order_id!r:.60}")
-    ids = [order_id_of(value, options.missing) for value in _values(options.order_id)]
+    tally = Tally(options)
+    pieces = _pieces(data, options, names, tally)
+    if options.order_id is not None and options.order_column is None:
+        pieces = _with_ids(pieces, _order_ids(options.order_id, options.missing))
+    return Values(tally.chunks(pieces, listed=not hasattr(type(data), "columns")), tally)
+
+
+def _order_ids(given: Any, missing: Sequence[str]) -> list[str]:
+    if not isinstance(given, Iterable) or isinstance(given, bytes | Mapping | Set):
+        raise InputError(f"order_id= takes a column's name, or one id for each basket, not {given!r:.60}")
+    ids = [order_id_of(value, missing) for value in _values(given)]
     check_unrounded(ids[:1000], "order id")
     check_no_stand_in(ids, "order id")
-    return vocabulary.chunks(_with_ids(_pieces(data, options, names, vocabulary), ids))
+    return ids
 
 
 def _values(sequence: Any) -> Any:
@@ -57,7 +75,9 @@ def _with_ids(pieces: Iterable[Rows], ids: list[str]) -> Iterator[Rows]:
 def polars_frame(data: Any, wanted: Sequence[str] = (), every_index: bool = False) -> Any:
     """The data as a polars frame, or None if it is no frame."""
     if _is(data, "pandas", "DataFrame"):
-        return _from_pandas(data, [name for name in data.index.names if name] if every_index else wanted)
+        from bloomtally.baskets.formats.frames import from_pandas
+
+        return from_pandas(data, [name for name in data.index.names if name] if every_index else wanted)
     return data.lazy().collect() if _is(data, "polars", "DataFrame", "LazyFrame") else None
 
 
@@ -65,7 +85,8 @@ def _is(data: object, module: str, *classes: str) -> bool:
     return module in sys.modules and isinstance(data, tuple(getattr(sys.modules[module], name) for name in classes))
 
 
-def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, vocabulary: Vocabulary) -> Iterable[Rows]:
+def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, tally: Tally) -> Iterable[Rows]:
+    vocabulary = tally.vocabulary
     numeric = isinstance(data, np.ndarray) and data.ndim == 2 and data.dtype.kind in "biuf"
     if numeric or _is(data, "scipy.sparse", "spmatrix", "sparray"):
         return _matrix(data, options, names, vocabulary)
@@ -75,22 +96,24 @@ def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, vocabu
     if flags and _is(data, "pandas", "DataFrame") and _is_sparse(data):
         return [_sparse_frame(data, vocabulary)]
     if (frame := polars_frame(data, options.columns)) is not None:
-        return _frame(frame, options, vocabulary)
+        return _frame(frame, options, tally)
     if _is(data, "polars", "Series"):
-        return _frame(data.to_frame("items"), options, vocabulary)
+        return _frame(data.to_frame("items"), options, tally)
     if isinstance(data, str | bytes | os.PathLike | Mapping) or not isinstance(data, Iterable):
         raise InputError(f"baskets must be lists of names, a frame or a matrix, not {data!r:.60}")
-    if options.columns or options.layout in ("onehot", "attributes") or options.item_separator:
+    if options.columns or options.layout in ("onehot", "attributes") or options.item_mark:
         raise InputError("lists of names have no columns or cells for the reading options: pass a frame")
-    return _lists(iter(data), vocabulary)
+    return _lists(iter(data), options, vocabulary)
 
 
-def _lists(baskets: Iterator[Any], vocabulary: Vocabulary) -> Iterator[Rows]:
+def _lists(baskets: Iterator[Any], options: ReadOptions, vocabulary: Vocabulary) -> Iterator[Rows]:
+    checked = False
     while some := list(islice(baskets, CHUNK_BASKETS)):
         rows = vocabulary.rows(some)
-        numbers = isinstance(some[0], list | tuple) and not any(isinstance(cell, str) for cell in some[0])
-        if numbers and rows.lengths.min() > 2 and set(vocabulary.names) <= {"0", "1"}:
-            raise InputError("0 and 1 are not names here: pass one-hot data as a frame or an array")
+        if not checked:  # A set has no first value, and a generator is spent by now.
+            ordered = [row for row in some[:SAMPLE_ROWS] if isinstance(row, list | tuple | np.ndarray)]
+            check_lists([[text_of(value).strip() for value in row] for row in ordered], options)
+            checked = True
         yield rows
 
 
@@ -133,44 +156,10 @@ def _sparse_frame(frame: Any, vocabulary: Vocabulary) -> Rows:
     return Rows.scattered(len(frame), np.concatenate(rows), items)
 
 
-def _frame(frame: Any, options: ReadOptions, vocabulary: Vocabulary) -> Iterator[Rows]:
+def _frame(frame: Any, options: ReadOptions, tally: Tally) -> Iterator[Rows]:
     from bloomtally.baskets.formats.tables import frame_table
     from bloomtally.baskets.layouts.reader import TableReader
 
-    reader = TableReader(options, vocabulary, Counter())
+    reader = TableReader(options, tally.vocabulary, tally.skipped)
     yield from reader.read(frame_table(frame.lazy()))
     yield from reader.finish()
-
-
-def _from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
-    """The frame in polars, with any level of its index that is wanted. polars' own way needs pyarrow."""
-    import polars as pl
-
-    if levels := [name for name in frame.index.names if name in wanted and name not in frame.columns]:
-        frame = frame.reset_index(levels)
-    # unstack() leaves the name of the values above each item's.
-    names = [str(name[-1] if isinstance(name, tuple) else name) for name in frame.columns]
-    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise InputError(f"several columns are called {repeated[0]!r}: rename or join them")
-    return pl.DataFrame({name: _from_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)})
-
-
-def _from_series(column: Any) -> Any:
-    import polars as pl
-
-    if getattr(column.dtype, "tz", None):
-        column = column.dt.tz_convert(None)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":
-        values = column.to_numpy()
-        return pl.Series(values.astype("datetime64[us]") if values.dtype.kind == "M" else values)
-    values = column.astype(object).where(column.notna(), None).tolist()
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds <= {str} or kinds in ({bool}, {int}, {float}):
-        return pl.Series(values)
-    if kinds <= {list, tuple, set, frozenset, np.ndarray}:
-        return pl.Series(
-            [None if cell is None else list(map(text_of, cell)) for cell in values], dtype=pl.List(pl.String)
-        )
-    if kinds & {list, tuple, set, frozenset, np.ndarray}:
-        raise InputError(f"column {column.name!r} holds both lists and single values: make them all lists")
-    return pl.Series([text_of(cell) if isinstance(cell, float | None) else str(cell) for cell in values])

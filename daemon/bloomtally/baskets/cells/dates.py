@@ -1,29 +1,29 @@
 """A column of dates or times to hours. Whether the day or the month comes first is never guessed."""
 
 import re
-from contextlib import suppress
-from datetime import date, datetime
-from functools import lru_cache
+from datetime import date
 
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.series import as_text, distinct
-from bloomtally.baskets.cells.words import is_missing
+from bloomtally.baskets.cells.series import as_text, runs
+from bloomtally.baskets.cells.words import MISSING
 from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items
 
 NO_HOUR = np.iinfo(np.int32).max
 
-_ORDERS = ("dmy", "mdy", "ymd")
-_CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y")
-_FILLER = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at")
-_CLOCK = re.compile(
-    r"[t ](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(:\d\d([.,]\d+)?)? ?((?P<half>[ap])\.?m\.?)?"
-    r" ?(z|utc|gmt)?((?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+_CLEAR = ("%Y %m %d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y")
+_ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
+_FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at)\b"
+_DAY_AND_CLOCK = (
+    r"^(?P<day>.*?)(?:(?:[t\s](?P<hour>[01]?\d|2[0-3]):|t(?P<packed>[01]\d|2[0-3]))(?P<minute>[0-5]\d)?"
+    r"(?::?\d\d(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
+    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?$"
 )
-_EARLIEST_HOUR, _LATEST_HOUR = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))
+_ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm]\s*)?[(\[]?([A-Z]{1,4}T|MSK|MES?Z|[A-Z][a-z]+/[A-Za-z_]+)\b"
+_BELIEVED = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))  # %Y would take 24 for a year.
 
 
 class Clock:
@@ -38,105 +38,123 @@ class Clock:
         """NO_HOUR stands for an empty cell."""
         if column.dtype in (pl.Datetime, pl.Date):
             return _filled(column.dt.epoch("s") // 3600)
-        text = as_text(column).fill_null("")
-        changes = text.ne_missing(text.shift())  # The lines of one order repeat its time.
-        hours = self._hours(text.filter(changes).str.strip_chars(), rows.filter(changes))
-        return hours[np.cumsum(changes.to_numpy()) - 1]
+        heads, run = runs(as_text(column).to_frame())
+        cells = pl.DataFrame({"text": as_text(column.filter(heads)).str.strip_chars(), "row": rows.filter(heads)})
+        hours = _filled(_formatted(cells["text"], self._format) if self._format else _usual(cells["text"]))
+        unread = cells.with_row_index("place")
+        if not self._format:
+            unread = unread.filter(hours == NO_HOUR)
+        unread = unread.filter(~pl.col("text").str.to_lowercase().is_in([*MISSING, "nat"]))
+        if len(unread):
+            self._check_zones(unread)
+            if not self._format:
+                hours[unread["place"].to_numpy()] = self._written(unread)
+            elif len(unread := unread.filter(hours[unread["place"].to_numpy()] == NO_HOUR)):
+                raise self._fault(unread, f"which does not match --time-format {self._format!r}")
+        return hours[run]
 
-    def _hours(self, text: pl.Series, rows: pl.Series) -> Items:
-        hours = _formatted_hours(text, self._format) if self._format else _epoch_hours(text)
-        unread = hours.is_null().arg_true()
-        cells = text.gather(unread)
-        # Minutes matter only before a zone's offset. Without them there are few different cells.
-        spellings, places = distinct(cells.str.replace(r":[0-5]\d:\d\d(?:\.\d+)?Z?$", ":00"))
+    def _check_zones(self, cells: pl.DataFrame) -> None:
+        """A format would skip the name of a zone, and many names stand for several zones."""
+        zone = pl.col("text").str.extract(_ZONE)
+        if len(
+            named := cells.filter(~zone.is_in(["GMT", "UT"]) & ~pl.col("text").str.contains(r"\d ?[+-]\d\d:?\d\d\b"))
+        ):
+            raise self._fault(named, "whose zone has only a name: write its offset instead, as in 21:00-05:00")
 
-        def fault(spelling: int, problem: str) -> InputError:
-            first = int(np.argmax(places == spelling))
-            return InputError(f"row {rows[unread[first]]} has {cells[first]!r:.60} in column {self._name!r}, {problem}")
+    def _written(self, cells: pl.DataFrame) -> Items:
+        readings = _readings(cells["text"])
+        for order in self._orders:
+            if (unfit := readings[order].is_null()).any():
+                cells = cells.with_columns(pl.lit(unfit.cum_max()).alias(order))
+        fitting = [order for order in self._orders if order not in cells.columns]
+        if not fitting:
+            unfit = cells.select(pl.all_horizontal(self._orders)).to_series()
+            row = int(unfit.arg_true()[0])
+            raise self._fault(cells.slice(row), _problem(cells["text"][row], readings.row(row) != (None,) * 3))
+        self._orders = fitting
+        if len(
+            unclear := cells.filter(
+                readings.select(pl.min_horizontal(fitting) != pl.max_horizontal(fitting)).to_series()
+            )
+        ):
+            formats = " or ".join(_format_like(unclear["text"][0], order) for order in fitting)
+            raise self._fault(unclear, f"which can be read in more than one way: pass --time-format {formats}")
+        return _filled(readings[fitting[0]])
 
-        readings = [self._readings(spelling) for spelling in spellings]
-        for spelling, reading in enumerate(readings):
-            self._orders = [order for order in self._orders if order in reading]
-            if not self._orders:
-                raise fault(spelling, self._problem(spellings[spelling], bool(reading)))
-        for spelling, reading in enumerate(readings):
-            if len({reading[order] for order in self._orders}) > 1:
-                formats = (_format_like(cells[int(np.argmax(places == spelling))], order) for order in self._orders)
-                raise fault(
-                    spelling,
-                    f"which can be read in more than one way: pass --time-format {' or '.join(formats)}",
-                )
-        result, read = _filled(hours), np.array([reading[self._orders[0]] for reading in readings], np.int32)
-        result[unread.to_numpy()] = read[places]
-        return result
-
-    def _readings(self, spelling: str) -> dict[str, int]:
-        """The hour under each order in which the cell makes sense."""
-        if is_missing(spelling) or spelling == "NaT":
-            return dict.fromkeys(_ORDERS, NO_HOUR)
-        if self._format:
-            return {}
-        text, minutes = " ".join(spelling.lower().split()), 0
-        if clock := _CLOCK.search(text):
-            hour = int(clock["hour"]) % 12 + 12 * (clock["half"] == "p") if clock["half"] else int(clock["hour"])
-            offset = 60 * int(clock["hours"] or 0) + int(clock["minutes"] or 0)
-            minutes = 60 * hour + int(clock["minute"]) + (offset if clock["sign"] == "-" else -offset)
-            text = text[: clock.start()]
-        if days := _days(text):
-            return {order: hour + minutes // 60 for order, hour in days.items()}
-        with suppress(InputError):
-            return dict.fromkeys(_ORDERS, hour_of(spelling))
-        return {}
-
-    def _problem(self, spelling: str, readable: bool) -> str:
-        if self._format:
-            return f"which does not match --time-format {self._format!r}"
-        if readable:
-            return "whose day and month are in another order than earlier rows': mend the column"
-        if re.fullmatch(r"\d{5}([.,]\d+)?", spelling):
-            return "which looks like a spreadsheet's day number: format the column as dates and save it again"
-        return "which is not a date: pass --time-format, such as '%d/%m/%Y %H:%M'"
+    def _fault(self, cells: pl.DataFrame, problem: str) -> InputError:
+        return InputError(f"row {cells['row'][0]} has {cells['text'][0]!r:.60} in column {self._name!r}, {problem}")
 
 
 def _filled(hours: pl.Series) -> Items:
     return hours.fill_null(NO_HOUR).to_numpy().astype(np.int32)
 
 
-def _formatted_hours(text: pl.Series, time_format: str) -> pl.Series:
+def _parsed(text: pl.Expr, time_format: str) -> pl.Expr:
+    hours = text.str.to_datetime(time_format, strict=False, time_unit="us", cache=False).dt.epoch("s") // 3600
+    return pl.when(hours.is_between(*_BELIEVED)).then(hours)
+
+
+def _formatted(text: pl.Series, time_format: str) -> pl.Series:
     try:
-        times = text.str.to_datetime(time_format.replace(".%f", "%.f"), strict=False, time_unit="us")
+        return pl.select(_parsed(pl.lit(text), time_format.replace(".%f", "%.f"))).to_series()
     except pl.exceptions.PolarsError as error:
         raise InputError(f"--time-format {time_format!r} does not spell a whole date and time") from error
-    hours = times.dt.epoch("s") // 3600
-    return hours.set(~hours.is_between(_EARLIEST_HOUR, _LATEST_HOUR), None)  # %Y would take 24 for a year.
 
 
-def _epoch_hours(text: pl.Series) -> pl.Series:
-    number = pl.lit(text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False))
-    hours = (pl.when(number.is_between(*span)).then(number // unit) for unit, span in EPOCH_UNITS.items())
-    return pl.select(pl.coalesce(hours)).to_series()
+def _usual(text: pl.Series) -> pl.Series:
+    """The hours of what databases write, which polars reads fastest: epoch numbers, and ISO 8601 with no offset."""
+    if iso := re.fullmatch(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(\.\d+)?(Z?)", text[0] or ""):
+        return _formatted(text, f"%Y-%m-%d{iso[1]}%H:%M:%S{'%.f' * bool(iso[2])}{iso[3]}")
+    return pl.select(_epoch(pl.lit(text))).to_series()
 
 
-@lru_cache(maxsize=1 << 14)
-def _days(text: str) -> dict[str, int]:
-    """A date's first hour under each order in which it makes sense."""
-    words = [word[:3] if word == "sept" else word for word in re.findall(r"[a-z]+|\d+", text)]
-    spaced = " ".join(word for word in words if not _FILLER.fullmatch(word))
+def _epoch(text: pl.Expr) -> pl.Expr:
+    number = text.cast(pl.Int64, strict=False).fill_null(
+        text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+    )
+    return pl.coalesce(pl.when(number.is_between(*span)).then(number // unit) for unit, span in EPOCH_UNITS.items())
 
-    def hour(*formats: str) -> int | None:
-        for time_format in formats:
-            with suppress(ValueError):
-                return hour_of(datetime.strptime(spaced, time_format))
-        return None
 
-    if (clear := hour(*_CLEAR_FORMATS)) is not None:
-        return dict.fromkeys(_ORDERS, clear)
+def _readings(text: pl.Series) -> pl.DataFrame:
+    """Each cell's hour under each order of day, month and year, or null where it makes no sense."""
+    # Minutes matter only before an offset. Without them there are few different cells.
+    cells = text.str.replace(r":[0-5]\d:\d\d(?:\.\d+)?Z?$", ":00").to_frame("text")
+    spellings = cells.unique()
+    parts = spellings.hstack(spellings["text"].str.to_lowercase().str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
+
+    def number(*names: str) -> pl.Expr:
+        return pl.coalesce(names).cast(pl.Int64).fill_null(0)
+
+    half = pl.col("half")
+    hour = pl.when(half.is_null()).then(number("hour", "packed")).otherwise(number("hour") % 12 + 12 * (half == "p"))
+    offset = (60 * number("hours") + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    parts = parts.select("text", "day", clock=(60 * hour + number("minute") - offset) // 60)
+    parts = parts.join(_days(parts["day"].unique()), on="day", how="left")
+    hours = parts.select(
+        "text", *((pl.col(order) + pl.col("clock")).fill_null(_epoch(pl.col("text"))) for order in _ORDERS)
+    )
+    return cells.join(hours, on="text", how="left", maintain_order="left").drop("text")
+
+
+def _days(days: pl.Series) -> pl.DataFrame:
+    """Each date's first hour under each order."""
+    words = pl.col("day").str.extract_all(r"[a-z]+|\d+").list.join(" ").str.replace_all(_FILLER, "")
+    spaced = days.to_frame().with_columns(
+        words=words.str.replace(r"sept\b", "sep").str.replace_all(" +", " ").str.strip_chars()
+    )
     hours = {
-        "dmy": hour("%d %m %Y", "%d %m %y"),
-        "mdy": hour("%m %d %Y", "%m %d %y"),
-        "ymd": hour("%y %m %d"),
+        order: pl.coalesce(_parsed(pl.col("words"), time_format) for time_format in _CLEAR + formats)
+        for order, formats in _ORDERS.items()
     }
-    return {order: value for order, value in hours.items() if value is not None}
+    return spaced.lazy().select("day", **hours).collect()
+
+
+def _problem(cell: str, readable: bool) -> str:
+    if readable:
+        return "whose day and month are in another order than earlier rows': mend the column"
+    if re.fullmatch(r"\d{5}([.,]\d+)?", cell):
+        return "which looks like a spreadsheet's day number: format the column as dates and save it again"
+    return "which is not a date: pass --time-format, such as '%d/%m/%Y %H:%M'"
 
 
 def _format_like(cell: str, order: str) -> str:

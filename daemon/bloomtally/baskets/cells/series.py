@@ -1,9 +1,10 @@
 """Columns of any type as text, and each distinct cell worked on once."""
 
+import numpy as np
 import polars as pl
 
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Items
+from bloomtally.native.arrays import Indices, Items
 
 _EXACT_FLOATS = 2**53
 
@@ -42,3 +43,15 @@ def distinct(column: pl.Series) -> tuple[list[str], Items]:
         values = column.unique(maintain_order=True)
         places = column.cast(pl.Enum(values)).to_physical()
     return as_text(values).fill_null("").to_list(), places.cast(pl.Int32).to_numpy()
+
+
+def runs(cells: pl.DataFrame) -> tuple[pl.Series, Indices]:
+    """Which rows differ from the one above, and each row's run. The lines of an order repeat its id and its time."""
+    if not all(map(is_textual, cells.dtypes)):
+        cells = pl.DataFrame(list(map(as_text, cells)))
+    heads = (
+        cells.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series().scatter(0, True)
+        if len(cells)
+        else pl.Series(dtype=pl.Boolean)
+    )
+    return heads, np.cumsum(heads.to_numpy()) - 1

@@ -1,4 +1,4 @@
-"""What the text of one cell means: yes or no, or a quantity."""
+"""What the text of one cell means: yes or no, a quantity, no value, or the start of a list."""
 
 import re
 import unicodedata
@@ -11,6 +11,21 @@ _QUANTITY = re.compile(
     rf"(?P<sign>[{_MINUS}(])?\+? ?(?P<digits>[.,]?\d[\d.,'\N{{RIGHT SINGLE QUOTATION MARK}} ]*)(?:e[+-]?\d+)?"
     rf"(?P<after>[{_MINUS})])? ?[^\W\d]{{0,6}}\.?"
 )
+
+# Python and polars read these patterns alike.
+TOTAL = r"^(?i:(grand |sub)?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
+PLACEHOLDER = (
+    rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nat|nil|not set|unknown|undefined|blank|empty|missing)"
+    r"[)>\]]?|#[a-z/0]+[!?])$"
+)
+ROUNDED = r"^-?\d([.,]\d+[eE]\+?|[eE]\+)\d\d$|^-?\d{16,}\.0+$"
+WHOLE = r"^(-?\d+)\.0+$"
+QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_CALL = r"(?:c|list|set|frozenset|array|WrappedArray)\("
+OPENER = rf"(?:{_CALL}[\[{{]?|(?:ARRAY)?\[|[({{])\s*"
+PRINTED_LIST = rf"(?s)^\s*{OPENER}(.*?)(?:[\]}}](?:,\s*dtype=[^)]*)?\)|[\])}}])\s*$"
+RECORD = r"""[:\]}]|[\[({]+\s*['"]|\{.*[:=]|\[[^]]*$|\(\d+$|\d+: |Row\("""
+RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
 
 
 def _plain(cell: str) -> str:
@@ -35,3 +50,11 @@ def above_zero(cell: str) -> bool | None:
     if number := _QUANTITY.fullmatch(_plain(cell)):
         return not (number["sign"] or number["after"]) and bool(re.search(r"[^\D0]", number["digits"]))
     return False if is_missing(cell) else None
+
+
+def number_of(cell: str) -> float:
+    """Zero for what is no plain number."""
+    try:
+        return float(cell)
+    except ValueError:
+        return 0.0

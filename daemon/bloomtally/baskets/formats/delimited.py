@@ -9,6 +9,8 @@ from itertools import chain, islice
 
 import numpy as np
 
+from bloomtally.baskets.cells.words import OPENER
+from bloomtally.baskets.formats.text import check_line
 from bloomtally.errors import InputError
 
 SPACES = " "  # As a separator, any run of spaces and tabs.
@@ -16,7 +18,7 @@ SAMPLE_ROWS = 500
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
-_BRACKETED = re.compile(r" *(\[[^]]*\]|\{[^}]*\}) *")
+_PRINTED_LINE = re.compile(rf"\s*{OPENER}[^\])}}]*[\])}}]{{1,2}}\s*|{OPENER}(np\.|[_']).*[\])}}]\s*")
 _LONGEST_CELL = 1 << 17
 
 
@@ -25,6 +27,7 @@ class Delimited:
     separator: str
     sample: list[list[str]]  # The trimmed cells of the first rows.
     blocks: Iterator[bytes]  # All the rows, the sample's too, with regular quotes.
+    is_table: bool = False  # The format itself says that the first row is a header.
 
 
 def delimited(first: bytes, rest: Iterator[bytes], suffix: str, given: str | None) -> Delimited:
@@ -46,7 +49,7 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
         return separator
     text = _QUOTED.sub("_", block[: 1 << 16].decode(errors="ignore"))
     lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if not line.startswith("# ")]
-    if any(whole := lines[:-1]) and all(_BRACKETED.fullmatch(line) for line in whole if line):
+    if 2 * sum(bool(_PRINTED_LINE.fullmatch(line)) for line in lines) > sum(map(bool, lines)):
         return "\t"  # Each line is one list in brackets.
     # Names and numbers often hold commas, so a comma loses a tie.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
@@ -88,6 +91,9 @@ def _regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
         block, rest = rest + block, b""
         if b'"' in block and not _is_regular(block, marks):
             block, rest = _requoted(block, marks)
+            check_line(len(rest))
+        if b"\\" + marks in block and any(b"\\" + marks in bare for bare in block.split(b'"')[::2]):
+            raise _escaped(block, marks)
         if block:
             yield block
     if rest:
@@ -108,7 +114,8 @@ def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
     edge = re.escape(marks) + rb"\n"
     padding = b"" if b" " in marks else b" *+"
     cell = re.compile(
-        rb'(?<![^%b])%b(?:(?P<closed>"(?:[^"]++|"")*+")%b(?=[%b])|(?P<open>"(?:[^"]++|"")*+\Z)'
+        rb'(?<![^%b])%b(?:(?:(?P<escaped>"(?:[^"\\\n]++|\\[^"])*+\\"(?:[^"\\\n]++|\\.)*+")'
+        rb'|(?P<closed>"(?:[^"]++|"")*+"))%b(?=[%b])|(?P<open>"(?:[^"]++|"")*+\Z)'
         rb'|(?P<bare>[^"%b]*+"[^%b]*+))' % (edge, padding, padding, edge, edge, edge)
     )
     still_open = b""
@@ -118,8 +125,12 @@ def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
         if match["open"]:
             still_open = match["open"]
             return b""
+        if match["escaped"]:  # As Spark and MySQL write a quote inside a cell.
+            return re.sub(rb'\\(["\\])', lambda pair: b'""' if pair[1] == b'"' else pair[1], match["escaped"])
         if not (bare := match["bare"]):
             return match["closed"]
+        if b'\\"' in bare:
+            raise _escaped(bare, b'"')
         if bare.startswith(b"# ") and block[match.start() - 1] == ord("\n"):  # A comment stays one.
             return bare.replace(b'"', b"'")
         if bare.startswith(b'"') and bare.count(b'"') % 2:
@@ -133,6 +144,12 @@ def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
     while block.count(b'"', cut) % 2:  # That line feed is inside an earlier cell of the open row.
         cut = block.rfind(b"\n", 0, cut - 1) + 1
     return block[:cut], block[cut:] + still_open
+
+
+def _escaped(text: bytes, mark: bytes) -> InputError:
+    at = text.find(b"\\" + mark)
+    near = text[max(0, at - 20) : at + 20].decode(errors="ignore")
+    return InputError(f"a backslash seems to escape {mark.decode()!r} in {near!r}: put such cells in quotes instead")
 
 
 def _unclosed(text: bytes) -> InputError:

@@ -1,36 +1,30 @@
 """One file or standard input: what kind it is, and its text in blocks of whole lines."""
 
-import codecs
 import gzip
 import io
-import re
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
 from bloomtally.baskets.formats.delimited import Delimited, delimited
-from bloomtally.errors import InputError
+from bloomtally.baskets.formats.miners import other_miners
+from bloomtally.baskets.formats.records import JsonLines, json_lines
+from bloomtally.baskets.formats.text import decoded, whole_lines
+from bloomtally.errors import InputError, LimitError
 
 BLOCK_BYTES = 1 << 19  # A block is copied several times, which is cheap while it fits in the cache.
 STANDARD_INPUT = Path("-")
 
-_JSON = (".json", ".jsonl", ".ndjson")
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an .xls or locked workbook: save it as .xlsx or .csv",
     b"\x28\xb5\x2f\xfd": "compressed with zstd: pipe it in from zstdcat, and name the file -",
     b"\xfd7zX": "compressed with xz: pipe it in from xzcat, and name the file -",
     b"BZh9": "compressed with bzip2: pipe it in from bzcat, and name the file -",
 }
-
-
-@dataclass(frozen=True)
-class JsonLines:
-    blocks: Iterator[bytes]  # An object a line.
 
 
 class Source:
@@ -61,57 +55,21 @@ class Source:
         """The text, by its kind. None where the source is not text."""
         if self.kind != "text":
             return None
-        blocks = self._blocks()
+        pieces = decoded(self._pieces(), self._encoding)
+        first = next(pieces, b"\n")
+        if records := json_lines(first, pieces, self.suffix):
+            return records
+        blocks = whole_lines(chain([first], pieces))
         first = next(blocks, b"\n")
-        start = first[:4096].lstrip()
-        if re.match(rb"\[\s*[\[{]|[\[{] *\n", start):
-            raise InputError("this is JSON, not JSON Lines: write a record a line, as jq -c '.[]' does")
-        if re.search(rb'(?m)^\{ *"[^\n]*" *:', start) or (self.suffix in _JSON and start.startswith(b"{")):
-            return JsonLines(chain([first], blocks))
-        if start.startswith(b'["') or (self.suffix in _JSON and start.startswith(b"[")):
-            return JsonLines(re.sub(rb"(?m)^ *\[.*", rb'{"items":\g<0>}', block) for block in chain([first], blocks))
-        return delimited(first, blocks, self.suffix, separator)
+        return other_miners(first, blocks) or delimited(first, blocks, self.suffix, separator)
 
-    def _blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8 with no byte-order mark. Every line ends with one line feed."""
-        rest = ""
-        for text in self._texts():
-            cut = text.rfind("\n") + 1
-            if cut:
-                yield (rest + text[:cut]).encode()
-                rest = ""
-            rest += text[cut:]
-        if rest := rest.removesuffix("\x1a"):  # The end-of-file mark of DOS.
-            yield f"{rest}\n".encode()
-
-    def _texts(self) -> Iterator[str]:
-        decoder = codecs.getincrementaldecoder(self._encoding)()
-        data, last = self._head + self._stream.read(BLOCK_BYTES), ""
-        while data:
-            following = self._stream.read(BLOCK_BYTES)
-            try:
-                text = last + decoder.decode(data, final=not following)
-            except UnicodeError as error:
-                raise InputError(_undecodable(error, self._encoding)) from error
-            if "\0" in text:
-                raise InputError("this holds zero bytes: if it is text, pass --encoding, such as utf-16-le")
-            last = "\r" if following and text.endswith("\r") else ""
-            if "\r" in text:
-                text = text.removesuffix(last).replace("\r\n", "\n").replace("\r", "\n")
+    def _pieces(self) -> Iterator[bytes]:
+        piece = self._head + self._stream.read(BLOCK_BYTES)
+        while piece:
             if self._size:
                 self.done = self._raw.tell() / self._size
-            # With its last line ended, a small file is one block.
-            ending = "" if following or text.endswith(("\n", "\x1a")) else "\n"
-            yield text.replace("\ufeff", "").replace("\N{NO-BREAK SPACE}", " ") + ending
-            data = following
-
-
-def _undecodable(error: UnicodeError, encoding: str) -> str:
-    place = ""
-    if isinstance(error, UnicodeDecodeError):
-        around = error.object[max(0, error.start - 20) : error.start + 20]
-        place = f" near {re.sub(r'[^ -~]', '?', around.replace(bytes(1), b'').decode('latin-1'))!r}"
-    return f"the text{place} is not {encoding}: pass its encoding, such as --encoding cp1252 or utf-16"
+            yield piece
+            piece = self._stream.read(BLOCK_BYTES)
 
 
 def name_of(path: Path) -> str:
@@ -148,8 +106,8 @@ def opened(path: Path, encoding: str) -> Iterator[Source]:
                 stream = io.BufferedReader(cast(io.RawIOBase, stream))
                 stack.callback(stream.detach)
             yield Source(path, stream, encoding)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    except (InputError, LimitError) as error:
+        raise type(error)(f"{name}: {error}") from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{name}: the gzip data is damaged or cut short ({error})") from error
     except OSError as error:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from bloomtally.baskets.cells.words import flag
-from bloomtally.baskets.formats.header import Sample, folded
+from bloomtally.baskets.cells.words import OPENER, flag
+from bloomtally.baskets.formats.header import Sample, extent, folded
 
 _BASKET = r"(basket|order|transaction|trans|txn|invoice|receipt|ticket|session|cart|bill)"
 _ID = r"(id|no\.?|nr|num|number|#)"
 BASKET_NAME = re.compile(rf"{_BASKET}{_ID}?|tid")
+BASKETS_NAME = re.compile(rf"{_BASKET}s")
 ID_NAME = re.compile(rf"{_BASKET}s?({_ID}s?)?|tid|ids?")
 ITEM_NAME = re.compile(rf"(item|product|article|sku|stock)(s|name|code|description|list|{_ID})?")
 OTHER_NAME = re.compile(
@@ -19,6 +20,7 @@ OTHER_NAME = re.compile(
 )
 _NUMBERED = re.compile(r"(\D*?)(\d+)")
 _FIGURE = re.compile(r"[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time.
+_PRINTED = re.compile(rf"""(?s){OPENER}(np\.|["']).*[\])}}]|[\[{{].*,.*[\]}}]|\w*\([\[{{]?\d+,.*\)|\[[\d.\s]+\]""")
 ENOUGH_ROWS = 8  # Fewer can form a pattern by chance.
 
 
@@ -59,17 +61,19 @@ def holds_ids(first: Sequence[str], others: Sequence[str]) -> bool:
         return True
     in_runs = len(list(groupby(first))) == len(ids) <= len(first) * 0.8 and 2 * len(ids & items) < len(ids)
     order_lines = in_runs and len(others) % len(first) == 0
+    if order_lines and len(ids) >= ENOUGH_ROWS and is_serial(first, (0, 1)):
+        return True
     return len(ids) >= 2 * ENOUGH_ROWS and (order_lines or (apart and 4 * len(items) <= len(others)))
 
 
-def list_mark(cells: Iterable[str]) -> str | None:
+def list_mark(cells: Iterable[str], printed: bool = True) -> str | None:
     """The mark between items, if these cells are lists. 'Hat, red' is a name: its parts keep their places."""
     distinct = set(cells) - {""}
-    if any(re.fullmatch(r"""\[ ?["'].*["'] ?\]|[\[{].*,.*[\]}]""", cell) for cell in distinct):
+    if printed and any(map(_PRINTED.fullmatch, distinct)):
         return ","
     if 2 * sum(bool(re.fullmatch(r"\d+( \d+)+", cell)) for cell in distinct) > len(distinct):
         return " "
-    for mark in ",;|":
+    for mark in filter("".join(distinct).count, ",;|\n"):
         lists = [[part.strip() for part in cell.split(mark)] for cell in distinct]
         several = [parts for parts in lists if len(parts) > 1]
         places = {(part, place == 0, place == len(parts) - 1) for parts in lists for place, part in enumerate(parts)}
@@ -84,18 +88,36 @@ def has_repeats(row: Sequence[str]) -> bool:
     return len(set(cells)) < len(cells)
 
 
+def is_known_header(row: Sequence[str], body: Sample) -> bool:
+    """A row with a name such as order_id, above rows that are as long or that share no name with it."""
+    below = {cell for other in body for cell in other if cell}
+    known = any(pattern.fullmatch(folded(name)) for name in {*row} - below for pattern in (BASKET_NAME, ITEM_NAME))
+    return known and (below.isdisjoint(row) or all(len(other) == len(row) for other in body))
+
+
+def is_frame_header(row: Sequence[str], body: Sample) -> bool:
+    """What pandas and polars write above columns that have no names, or above an index."""
+    if not body or any(len(other) != len(row) or set(other) == set(row) for other in body):
+        return False
+    names = [name.removeprefix("column_") for name in row[not row[0] :]]
+    counted = names == [str(number) for number in range(len(names))]
+    return counted or (not row[0] and all(names) and all(other[0] for other in body))
+
+
 def is_header(row: Sequence[str], body: Sample) -> bool:
-    names, columns = [cell for cell in row if cell], columns_in(body, len(row))
+    if is_known_header(row, body):
+        return True
+    names = [cell for cell in row if cell]
+    columns = columns_in(body, len(row))
     below = {cell for other in body for cell in other if cell}
     apart = below.isdisjoint(names)
     flagged = 2 * sum(bool(cells) and are_flags(cells) for cells in columns) > len(names) > 1
     if flagged and not has_repeats(row) and (any(map(has_repeats, body)) or (apart and below <= {"0", "1"})):
         return apart or not are_flags(names)
-    if not apart:
-        return False
-    if any(known.fullmatch(folded(name)) for name in names for known in (BASKET_NAME, ITEM_NAME)):
-        return True
-    if len(names) < 2 or len(body) < 3:
+    as_long = all(len(other) == len(row) for other in body)
+    if as_long and len(row) > 2 and all(row[1:]) and not has_repeats(row) and are_quantities(body):
+        return 2 * sum(has_repeats(other) or "" in other[: extent(other)] for other in body) > len(body)
+    if not apart or len(names) < 2 or len(body) < 3:
         return False
     if is_serial(names[-3:]) and not any(map(_NUMBERED.fullmatch, body[0][-3:][1:] or body[0])):
         return True  # Item 1, Item 2, Item 3.
@@ -105,7 +127,7 @@ def is_header(row: Sequence[str], body: Sample) -> bool:
         few = len(cells) >= ENOUGH_ROWS and 1 < len(set(cells)) <= len(cells) / 2
         return not are_figures([name]) and len(cells) > 2 and (are_figures(cells) or few)
 
-    return all(len(other) == len(row) for other in body) and any(map(is_typed, row, columns))
+    return as_long and any(map(is_typed, row, columns))
 
 
 def stray_columns(header: Sequence[str], columns: Sample) -> list[int]:
@@ -117,6 +139,8 @@ def stray_columns(header: Sequence[str], columns: Sample) -> list[int]:
     rest = [cell for cells in columns[1:] for cell in cells]
 
     def is_stray(place: int) -> bool:
+        if place == 0 and not header[0] and any(header):  # A frame's index.
+            return True
         if repeats > 1:  # Item 1, Item 2 and so on.
             return stems[place] != stem and bool(header[place] or place == 0)
         if OTHER_NAME.fullmatch(folded(header[place])) or (place == 0 and holds_ids(columns[0], rest)):
@@ -133,3 +157,13 @@ def are_attributes(header: Sequence[str], body: Sample) -> bool:
         return False
     runs = len(list(groupby(columns[0])))
     return not (len(header) == 2 and runs == len(set(columns[0])) < len(columns[0]))
+
+
+def are_quantities(body: Sample) -> bool:
+    """Whether all but the first column hold numbers, of which many are zero or blank, as in a pivot table."""
+    cells = [cell for row in body for cell in row[1:]]
+    return (
+        len(cells) >= 2 * len(body)
+        and are_figures([cell or "0" for cell in cells])
+        and 5 * sum(flag(cell) is False for cell in cells) > len(cells)
+    )

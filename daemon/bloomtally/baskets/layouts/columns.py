@@ -1,14 +1,17 @@
 """Which column of a table does what."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from bloomtally.baskets.cells.words import flag, is_missing
-from bloomtally.baskets.formats.header import Sample, column_of
+from bloomtally.baskets.formats.header import Sample, column_of, listing
 from bloomtally.baskets.formats.tables import Table
 from bloomtally.baskets.guards import shape
-from bloomtally.baskets.guards.patterns import blanked
+from bloomtally.baskets.guards.advice import table_error
+from bloomtally.baskets.guards.names import split_option
+from bloomtally.baskets.guards.patterns import blanked, list_mark
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
@@ -51,7 +54,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
         time=place(options.time, "--time"),
         group=place(options.group, "--group"),
         order=place(options.order_column, "--order-id"),
-        ignored=[column_of(header, name, "--ignore-column") for name in options.ignore_column],
+        ignored=[_ignored(header, name) for name in options.ignore_column],
         items=[],
         onehot=options.layout == "onehot",
     )
@@ -60,27 +63,35 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
             raise InputError(f"--basket and --item both name column {header[item]!r}")
         if item == columns.order:
             raise InputError(f"--order-id and --item both name column {header[item]!r}")
-        if not (options.item_separator or (table.dtypes and table.dtypes[item] == pl.List)):
-            shape.check_unlisted(sample, [item])
-            if not columns.key:
-                raise InputError("--item needs --basket for the basket ids, or --item-separator for lists")
+        if not (columns.key or options.item_separator or (table.dtypes and table.dtypes[item] == pl.List)):
+            if mark := list_mark(row[item] for row in sample if item < len(row)):
+                raise InputError(f"cells seem to list several items: pass {split_option(mark)}")
+            raise InputError(
+                "--item needs --basket for the basket ids, or --item-separator for lists: "
+                f"the columns are {listing(header)}"
+            )
         return replace(columns, items=[item])
 
     columns = replace(columns, items=sorted(set(range(len(header))) - set(columns.others)))
     if not columns.items:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
     if options.layout == "wide":
-        sample = blanked(sample, options.missing)
-        shape.check_wide(header, sample, columns.items)
-        shape.check_padding(sample)
-        shape.check_unlisted(sample, [] if options.item_separator else columns.items)
+        shape.check_wide(header, blanked(sample, options.missing), columns.items)
     elif columns.onehot:
         shape.check_counts(header, sample, columns.items if options.counts else [])
         noes = (cell for cell in _cells(sample, columns) if flag(cell) is False and not is_missing(cell))
         return replace(columns, spells_no=not table.dtypes and any(noes))
     elif options.layout is None and (table.dtypes or not options.is_lines):
+        if len(header) == 1 and table.dtypes and table.dtypes[0] == pl.List:
+            shape.check_lists(table.sample, options)
         return _by_types(table, sample, columns)
     return columns
+
+
+def _ignored(header: Sequence[str], name: str) -> int:
+    """A column with no name can only be meant by its number, even where another is called by that number."""
+    unnamed = [str(number) for number, cell in enumerate(header, 1) if not cell]
+    return int(name) - 1 if name in unnamed else column_of(header, name, "--ignore-column")
 
 
 def _cells(sample: Sample, columns: Columns) -> set[str]:
@@ -96,4 +107,4 @@ def _by_types(table: Table, sample: Sample, columns: Columns) -> Columns:
         typed = all(dtype.is_numeric() or dtype in (pl.Boolean, pl.Null) for dtype in dtypes)
         if typed and None not in map(flag, _cells(sample, columns)):
             return replace(columns, onehot=True)
-    raise shape.table_error(table.header, sample)
+    raise table_error(table.header, sample)

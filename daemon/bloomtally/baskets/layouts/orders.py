@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR
-from bloomtally.baskets.cells.ids import id_text
+from bloomtally.baskets.guards.ids import check_no_stand_in
+from bloomtally.baskets.layouts.keys import Keys
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import BLANK, Rows, Texts
 from bloomtally.errors import InputError
@@ -24,14 +25,11 @@ class Orders:
         self._runs: list[Rows] = []
         self._keys: list[pl.DataFrame] = []
 
-    def add(self, rows: Rows, keys: pl.DataFrame, file: int) -> None:
-        """Take rows, and the text of each one's key."""
-        if not len(rows):
-            return
-        heads = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
-        keys = pl.DataFrame([id_text(column, "basket id") for column in keys.filter(heads)])
-        self._runs.append(self._collapsed(rows, heads.to_numpy(), keys))
-        self._keys.append(keys.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
+    def add(self, rows: Rows, keys: Keys, file: int) -> None:
+        heads = np.diff(keys.run, prepend=-1) != 0
+        text = keys.text[keys.run[heads]]
+        self._runs.append(self._collapsed(rows, heads, text))
+        self._keys.append(text.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
 
     def baskets(self) -> Sequence[Rows]:
         if not self._runs:
@@ -54,6 +52,7 @@ class Orders:
         if runs.hours is not None and (timeless := runs.hours == NO_HOUR).any():
             name = _name(keys, int(timeless.argmax()))
             raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
+        _check_largest(runs.lengths, keys)
         return [runs]
 
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:
@@ -70,6 +69,14 @@ class Orders:
                 )
         orders = None if rows.orders is None else _one_order_each(rows.orders, heads, keys)
         return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders)
+
+
+def _check_largest(lengths: Indices, keys: pl.DataFrame) -> None:
+    """Rows that lack an id gather under whatever stands for none, in a basket much larger than any other."""
+    largest = int(lengths.argmax())
+    if lengths[largest] > 2 * np.delete(lengths, largest).max(initial=0):
+        for part in keys:
+            check_no_stand_in([*part.head(1000).unique(), part[largest], part[largest]], "basket id")
 
 
 def _one_order_each(orders: Texts, heads: Mask, keys: pl.DataFrame) -> Texts:

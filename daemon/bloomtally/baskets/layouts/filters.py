@@ -1,0 +1,101 @@
+"""Which rows of a table are data: not blank, no repeated header, no totals, and with a quantity above zero."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+
+from bloomtally.baskets.cells.series import as_text, distinct, runs, trimmed
+from bloomtally.baskets.cells.words import TOTAL, above_zero
+from bloomtally.baskets.formats.tables import ROW, Table
+from bloomtally.baskets.layouts.columns import Columns
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.errors import InputError
+from bloomtally.native.arrays import Mask
+
+_NOT_BOUGHT = "without a quantity above zero"
+
+
+class RowFilter:
+    """Drops rows from the batches of one table, and counts them in `skipped`."""
+
+    def __init__(self, table: Table, columns: Columns, options: ReadOptions, skipped: Counter[str]) -> None:
+        self._table = table
+        self._columns = columns
+        self._options = options
+        self._skipped = skipped
+        self._sums = np.zeros(len(columns.items))  # Of each column of quantities, over the rows so far.
+        self._summed = 0
+
+    def data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """The batch without what spreadsheets and joined exports put among the data."""
+        names = batch.columns[1:]
+        header = self._table.header
+        if not self._table.dtypes:
+            batch = self._without(batch, dict.fromkeys(names, ""), "without an item")
+            if not (self._options.no_header or self._options.is_lines):
+                cells = {name: header[int(name)] for name in names if int(name) < len(header)}
+                batch = self._without(batch, cells, "repeating the header")
+        if self._columns.labels and (label := batch[str(min(self._columns.labels))]).dtype == pl.String:
+            heads, run = runs(label.to_frame())
+            pattern = f"{TOTAL}|^All$" if self._options.counts else TOTAL  # All is pandas' word.
+            totals = trimmed(label.filter(heads)).str.contains(pattern).to_numpy()
+            batch = self._kept(batch, ~totals[run], "of totals") if totals.any() else batch
+        return self._without_sums(batch) if self._options.counts and len(batch) else batch
+
+    def _without_sums(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """A last row that is the sum of all above it holds totals, whatever its label."""
+        cells = pl.concat(as_text(batch[str(place)]) for place in self._columns.items)
+        numbers = cells.cast(pl.Float64, strict=False).fill_nan(0).fill_null(0).to_numpy().reshape(-1, len(batch))
+        self._sums += numbers.sum(axis=1)
+        self._summed += len(batch)
+        last = numbers[:, -1]
+        is_sum = (
+            self._summed > 3 and last.max() > 1 and np.count_nonzero(last) > 1 and np.allclose(2 * last, self._sums)
+        )
+        return self._kept(batch, np.arange(len(batch)) < len(batch) - is_sum, "of totals")
+
+    def _without(self, batch: pl.DataFrame, cells: dict[str, str], reason: str) -> pl.DataFrame:
+        """The batch without the rows that have all these cells. One column clears most rows."""
+        suspects = pl.int_range(len(batch), eager=True, dtype=pl.UInt32)
+        for name, cell in cells.items():
+            column = batch[name] if len(suspects) == len(batch) else batch[name].gather(suspects)
+            suspects = suspects.filter(trimmed(column) == cell)
+            if not len(suspects):
+                return batch
+        return self._kept(batch, pl.repeat(True, len(batch), eager=True).scatter(suspects, False), reason)
+
+    def _kept(self, batch: pl.DataFrame, kept: Mask | pl.Series, reason: str) -> pl.DataFrame:
+        self._skipped[reason] += len(batch) - int(kept.sum())
+        return batch if kept.all() else batch.filter(kept)
+
+    def bought(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """The batch without the rows, or the lines nested in rows, whose quantity is not above zero."""
+        if self._columns.quantity is None:
+            return batch
+        quantities = batch[str(self._columns.quantity)]
+        if quantities.dtype != pl.List:
+            return self._kept(batch, self._above_zero(quantities, batch[ROW]), _NOT_BOUGHT)
+        item = str(self._columns.items[0])
+        lengths = quantities.list.len().fill_null(0)
+        if batch[item].dtype != pl.List or (batch[item].list.len().fill_null(0) != lengths).any():
+            raise InputError(f"--quantity {self._options.quantity} does not have one number for each item of --item")
+        lines = batch.filter(lengths > 0).select(ROW, item, quantity=quantities.name).explode(item, "quantity")
+        lines = self._kept(lines, self._above_zero(lines["quantity"], lines[ROW]), _NOT_BOUGHT)
+        left = lines.group_by(ROW).agg(left=item)
+        batch = batch.filter((lengths == 0) | batch[ROW].is_in(left[ROW].implode()))
+        batch = batch.join(left, on=ROW, how="left", maintain_order="left")
+        return batch.with_columns(pl.coalesce("left", item).alias(item)).drop("left")
+
+    def _above_zero(self, column: pl.Series, numbers: pl.Series) -> Mask:
+        if column.dtype.is_numeric():
+            return (column.cast(pl.Float64).fill_nan(None) > 0).fill_null(False).to_numpy()
+        spellings, places = distinct(column)
+        signs = list(map(above_zero, spellings))
+        if None in signs:
+            first = int(np.argmax(places == signs.index(None)))
+            raise InputError(
+                f"row {numbers[first]} has {column[first]!r:.40} in column {self._options.quantity!r}, "
+                "which is not a number: mend it, or drop --quantity"
+            )
+        return np.array(signs, bool)[places]

@@ -1,0 +1,174 @@
+"""Syntax is not read as names, nor structure as data, and no line is without a limit."""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+from functools import partial
+
+import pandas as pd
+import pytest
+
+from bloomtally import limits
+from bloomtally.baskets.formats import source
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.values import baskets_of
+from bloomtally.errors import InputError, LimitError
+from bloomtally_audits.itemset_files import read_itemsets
+from tests.baskets.support import ORDERS, SHOP, following_advice, refusal, sets_of
+
+BASKETS = [sorted(basket) for basket in SHOP * 10]
+NUMBERS = {"tea": "11", "rum": "12", "fig": "13", "oat": "14"}
+
+
+def each(line):
+    return "".join(f"{line(number, basket)}\n" for number, basket in enumerate(BASKETS, 101))
+
+
+def cells(spell):
+    return "order,items\n" + each(lambda number, basket: f'{number},"{spell(basket).replace(chr(34), chr(34) * 2)}"')
+
+
+def flags(basket, yes="1", no="0"):
+    return ",".join(yes if item in basket else no for item in NUMBERS)
+
+
+LINES = each(lambda number, basket: "\n".join(f"{number},{item},1" for item in basket))
+ARFF = "% shop\n@RELATION shop\n" + "".join(f"@attribute '{item}' {{0, 1}}\n" for item in NUMBERS) + "@data\n"
+READ = {
+    "R": (cells(lambda basket: f"c({json.dumps(basket)[1:-1]})" if basket[1:] else basket[0]), {}),
+    "Spark": (cells(lambda basket: f"[{', '.join(basket)}]"), {}),
+    "Postgres": (cells(lambda basket: f"{{{','.join(basket)}}}"), {}),
+    "numpy's repr": (cells(lambda basket: f"array({basket}, dtype=object)"), {}),
+    "lists with gaps": (cells(lambda basket: str([*basket, None, float("nan")])), {}),
+    "lines in a cell": (cells("\n".join), {"basket": "order", "item": "items"}),
+    "one odd cell": (cells(str) + "7,NA\n", {"missing": ("NA",)}),
+    "ARFF": (ARFF + each(lambda _, basket: flags(basket)), {}),
+    "ARFF as lines": (ARFF + each(lambda _, basket: flags(basket, no="?")), {"layout": "lines"}),
+    "sparse ARFF": (
+        ARFF + each(lambda _, basket: "{" + ", ".join(f"{list(NUMBERS).index(item)} 1" for item in basket) + "}"),
+        {},
+    ),
+    "SPMF": (
+        "@CONVERTED_FROM_TEXT\n"
+        + "".join(f"@ITEM={number}={item}\n" for item, number in NUMBERS.items())
+        + each(lambda _, basket: " -1 ".join(map(NUMBERS.get, basket)) + " -1 -2"),
+        {},
+    ),
+    "a lone header": ("Waren\n" + each(lambda _, basket: ",".join(basket)), {"layout": "wide"}),
+    "totals in order lines": ("order,item,n\n" + LINES + "Grand Total,-,80\n,,80,Total\n", ORDERS),
+    "totals in any language": (
+        "nr,tea,rum,fig,oat,Yhteensä\n"
+        + each(lambda number, basket: f"{number},{flags(basket)},{len(basket)}")
+        + "Yhteensä,30,20,20,10,80\n",
+        {},
+    ),
+    "a placeholder id": ("order,item,n\n" + LINES + "(not set),gin,1\nNULL,gin,1\n", ORDERS),
+    "an unknown placeholder": ("order,item,n\n" + LINES + "".join(f"0,gin {n},1\n" for n in range(9)), ORDERS),
+    "a placeholder in a longer key": (
+        "order,item,shop\n" + LINES + "(not set),gin,1\n",
+        {"basket": ("shop", "order"), "item": "item"},
+    ),
+    "orders under a key": (json.dumps({"page": 1, "orders": [{"items": basket} for basket in BASKETS]}), {}),
+    "indented objects": (each(lambda _, basket: json.dumps({"items": basket}, indent=2)), {}),
+    "nested quantities": (
+        each(lambda _, basket: json.dumps({"l": [{"sku": i, "n": int(i in basket)} for i in NUMBERS]}))
+        + '{"l": [{"sku": "tea", "n": -1}]}\n',
+        {"item": "l.sku", "quantity": "l.n"},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", READ)
+def test_read_at_once_or_by_the_advice(files, kind):
+    content, options = READ[kind]
+    if "layout" in options and "ARFF" in kind:
+        assert "--layout onehot" in files.refusal(content, **options)
+    else:
+        assert following_advice(partial(files.sets, content), **options) == SHOP * 10
+
+
+REFUSED = {
+    "records": cells(lambda basket: json.dumps([{"sku": item, "n": 1} for item in basket])),
+    "records or lists": cells(lambda basket: str([(item, 1) for item in basket])),
+    "or Parquet": cells(lambda basket: str(dict.fromkeys(basket, 1))),
+    "with ...": cells(lambda basket: str([*basket, ...]).replace("Ellipsis", "...")),
+    "weights": each(lambda _, basket: " ".join(map(NUMBERS.get, basket)) + ":7:" + " ".join("1" * len(basket))),
+    "weights or counts": each(lambda _, basket: " ".join(f"{NUMBERS[item]}(0.5)" for item in basket)),
+    "single quotes": each(lambda _, basket: str(basket)[1:-1]),
+    "backslash": each(lambda _, basket: ",".join([*basket, "nuts\\, salted"])),
+    "a title or a header": "Waren\n" + each(lambda _, basket: ",".join(basket)),
+    "has a weight": ARFF + "1,0,0,1, {5}\n",
+    "several JSON arrays": each(lambda _, basket: json.dumps([{"sku": item} for item in basket])),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_refused_by_name_whatever_advice_is_followed(files, cause):
+    outcome = following_advice(partial(files.sets, REFUSED[cause]))
+    assert isinstance(outcome, InputError)
+    assert cause in str(outcome)
+
+
+def test_odd_names_are_names(files):
+    names = ["[NEW] tea", "(sale)", "rum [1l]", "{x}", "'n' nuts", "12:30", "a\\b", "C:\\", "-1", "NA", "1+1"]
+    baskets = [{name, "fig", "oat"} for name in names] + [{"fig"}]
+    content = "".join(",".join(f'"{name}"' for name in basket) + "\n" for basket in baskets)
+    assert files.sets(content) == sets_of(baskets_of(baskets)) == baskets
+    assert files.sets("'a','b'\n'b'\n", item_separator="none") == [{"'a'", "'b'"}, {"'b'"}]
+
+
+def test_quotes_escaped_by_backslashes(files):
+    content = 'order,item\n1,"\\"Gold\\" tea"\n1,"tin, 9\\""\n2,"a\\\\b \\"c\\""\n2,"tin, 9\\""\n'
+    assert files.sets(content, **ORDERS) == [{'"Gold" tea', 'tin, 9"'}, {'a\\b "c"', 'tin, 9"'}]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_json_array_is_cut_into_records_across_any_block_boundary(files, monkeypatch, seed):
+    chance = random.Random(seed)
+    monkeypatch.setattr(source, "BLOCK_BYTES", chance.choice([5, 16, 33]))
+    names = ["x" + "".join(chance.choices('a ,"\\[]{}é', k=chance.randrange(9))) + "y" for _ in range(20)]
+    baskets = [chance.sample(names, 3) for _ in range(20)]
+    content = json.dumps([{"i": basket} for basket in baskets], indent=chance.choice([None, 1]))
+    assert files.sets(content, item="i", item_separator="none") == list(map(set, baskets))
+
+
+def test_lists_and_frames_get_the_guards_and_notes_of_files():
+    padded = [[*basket, "nan", "nan"][:3] for basket in BASKETS]
+    assert "--missing nan" in refusal(list, baskets_of(padded))
+    assert "--missing nan" in refusal(list, baskets_of(pd.DataFrame(padded), ReadOptions(layout="wide")))
+    assert "looks like an id" in refusal(list, baskets_of([[n, *basket] for n, basket in enumerate(BASKETS)]))
+    values = baskets_of(
+        pd.DataFrame({"order": [1, 1, 2, 2], "item": ["Tea", "NA", "tea", None]}), ReadOptions(**ORDERS)
+    )
+    assert sets_of(values) == [{"Tea", "NA"}, {"tea"}]
+    assert [note.split()[0] for note in values.notes()] == ["Letter", "Read", "Skipped"]
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"), [(b"", b"tea,"), (b"a,b\n" * 9, b"x"), (b'[{"i": [', b'"tea",\n'), (b"", b'"a\n",')]
+)
+def test_a_line_past_the_limit_is_refused(files, monkeypatch, start, unit):
+    monkeypatch.setattr(limits, "LINE_BYTES", 5000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
+    with pytest.raises(LimitError, match=r"b\.gz: a line or a JSON record is longer than the limit of 5,000 bytes"):
+        files.chunks(gzip.compress(start + unit * 20_000), "b.gz", separator=",")
+
+
+def test_an_endless_line_is_refused():
+    endless = "import sys\nwhile True: sys.stdout.write('tea,' * 9999)"
+    with subprocess.Popen([sys.executable, "-c", endless], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as writer:
+        script = "import sys; from bloomtally.cli import run; sys.exit(run(['mine', '-', '--min-count', '1']))"
+        ran = subprocess.run([sys.executable, "-c", script], stdin=writer.stdout, capture_output=True, text=True)
+        writer.kill()
+    assert "longer than the limit" in ran.stderr
+    assert ran.returncode and "Traceback" not in ran.stderr
+
+
+def test_spmf_results_keep_names_with_spaces(files):
+    lines = {"whole milk": 5, "milk": 4, "rye bread": 3, "whole milk rye bread": 2, "milk whole milk": 1}
+    named = read_itemsets(files.write("".join(f"{items} #SUP: {count}\n" for items, count in lines.items())), 9)
+    assert named.names == ["milk", "rye bread", "whole milk"]
+    closed = read_itemsets(files.write("tea #SUP: 5\ntea rum #SUP: 3\n"), 9)
+    assert closed.names == ["rum", "tea"]
