@@ -140,7 +140,7 @@ def test_values(seed):
     baskets = known_baskets(seed)
     frames = pandas_frames(baskets)
     values = frames | {f"polars {name}": frame for name, frame in polars_frames(baskets).items()}
-    values["wide as text"] = [[str(cell) for cell in row] for row in pd.DataFrame(padded(baskets), dtype=object).to_numpy()]
+    values["wide as text"] = [list(map(str, row)) for row in padded(baskets)]
     values["csv rows"] = list(csv.reader(io.StringIO(frames["order lines"].to_csv(index=False))))
     values["printed"] = [[str(basket)] for basket in baskets]
     values["split print"] = [str(basket).split(",") for basket in baskets]

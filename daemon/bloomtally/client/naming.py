@@ -8,7 +8,7 @@ from functools import cached_property
 
 from bloomtally.baskets.catalog import catalog_columns, categories, categories_of_mined, display_names, told_apart
 from bloomtally.baskets.chunk import canonical
-from bloomtally.baskets.header import folded
+from bloomtally.baskets.formats.header import folded
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.client.sources import spelling
 from bloomtally.errors import InputError
