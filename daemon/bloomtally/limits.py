@@ -8,6 +8,7 @@ LINE_BYTES = 12_000_000  # The largest basket fits.
 TABLE_COLUMNS = 100_000
 FRAME_BYTES = 900_000
 MESSAGE_BYTES = 1 << 30
+READERS = 1_000
 HASHES = range(4, 65)
 
 

@@ -1,6 +1,5 @@
 """A reader who tries to prove a small group from the `results` topic. It shares no code with the audits."""
 
-import json
 from collections import defaultdict
 from itertools import product
 
@@ -11,10 +10,9 @@ MIN_GROUP, MIN_BLOCK = 5, 100
 SOLVED, INFEASIBLE = 0, 2
 
 
-def releases_by_job(records):
+def releases_by_job(releases):
     jobs = defaultdict(dict)
-    for record in records:
-        release = json.loads(record.value)
+    for release in releases:
         jobs[release["job"]][release["number"]] = release
     return {job: [releases[number] for number in sorted(releases)] for job, releases in jobs.items()}
 

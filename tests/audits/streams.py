@@ -1,5 +1,6 @@
 """Seeded streams through a real worker, with the audits on and off."""
 
+import threading
 from contextlib import contextmanager
 from unittest import mock
 
@@ -28,7 +29,13 @@ def batches_of(seed, count):
 def one_audit_process():
     """Workers share the audits' child process, which would take longer to start than a stream to run."""
     with AuditRunner() as runner:
-        shared = mock.Mock(wraps=runner, names=runner.names, close=mock.Mock())
+        lock = threading.Lock()
+
+        def judge(case):
+            with lock:
+                return runner.judge(case)
+
+        shared = mock.Mock(judge=judge, names=runner.names)
         with mock.patch("bloomtally.worker.daemon.AuditRunner", return_value=shared):
             yield
 
@@ -43,6 +50,6 @@ def published(seed, count, folder):
             deployment.owner.send(batch)
             deployment.settled("default")
             deployment.settled("unaudited")
-        jobs = releases_by_job(deployment.records("results"))
+        jobs = releases_by_job(deployment.messages("results"))
     assert len(jobs["unaudited"]) == count
     return jobs.get("default", []), jobs["unaudited"]

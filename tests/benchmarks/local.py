@@ -12,12 +12,13 @@ import numpy as np
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
 from bloomtally.counting.matching import Matches, match
-from bloomtally.counting.selection import RunTable, Selection, Stretch
+from bloomtally.counting.runs import RunTable
+from bloomtally.counting.selection import Cut, Selection
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
 from bloomtally.limits import Limits
 from bloomtally.mining.search import grow
 from bloomtally.native.threads import each
@@ -92,19 +93,19 @@ def cold():
 def count_stored(segments, positions, threshold):
     def piece(slices):
         matches = Matches.of(*match(slices, positions), slices.rows)
-        return Piece(RunTable(0, slices.runs), lambda: matches)
+        return Piece(RunTable(0, slices.runs, slices.tags), lambda: matches)
 
     shard = Shard(list(each(piece, segments)), Limits())
-    tally = Tally(shard, shard.scope(Selection((Stretch((1,)),))), Limits())
+    tally = Tally(shard, shard.scope(Selection(Cut((1,)))), Limits())
     return grow(tally, np.arange(len(positions), dtype=np.int32), threshold, Limits()).frequent
 
 
 def stored():
     heading("From stored filters to counted itemsets, 0.1%", "input", "peer's mining alone, s", "our s", "ratio")
     for name in SETS:
-        encoder, alone = Encoder(OwnerKey.generate()), peer_seconds(grown(name), "0.001")[1]
+        encoder, alone = Encoder(Key.generate()), peer_seconds(grown(name), "0.001")[1]
         work = (
-            [Slices.of(encoder.encode(chunk)) for chunk in Reading([grown(name)], ReadOptions())],
+            [Slices.of(encoder.encode(chunk).all_filters()) for chunk in Reading([grown(name)], ReadOptions())],
             encoder.positions,
             2000,
         )

@@ -12,7 +12,7 @@ from bloomtally.baskets.values import baskets_of
 from bloomtally.client.local.miner import LocalMiner
 from bloomtally.client.period import Period
 from bloomtally.encoding.encoder import Encoder
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
 from tests.benchmarks.common import RUNS, heading, row
@@ -36,8 +36,8 @@ PAPER = {
 def measure(baskets, hashes, exact):
     chunks, converting, whole = list(baskets_of(baskets)), [], []
     for _ in range(RUNS):
-        encoder, started = Encoder(OwnerKey.generate(hashes)), time.process_time()
-        size = sum(encoder.encode(chunk).words.nbytes for chunk in chunks)
+        encoder, started = Encoder(Key.generate(hashes)), time.process_time()
+        size = sum(encoder.encode(chunk).all_filters().words.nbytes for chunk in chunks)
         converting.append((middle := time.process_time()) - started)
         miner = LocalMiner(chunks, Period(), Limits(), hashes)
         found = Mined(miner.mine(Query(min_support="0.01", rules=False))).counts

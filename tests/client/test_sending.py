@@ -5,9 +5,9 @@ import threading
 import pytest
 
 from bloomtally.client.owner.owner import Owner
-from bloomtally.client.producer import producer as producer_module
+from bloomtally.client.producer import run as producer_module
 from bloomtally.client.producer.producer import Producer
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
 from bloomtally.errors import BrokerError, InputError, LimitError
 from bloomtally.transport.channel import Outbox
 from tests.support import plain
@@ -74,12 +74,11 @@ def test_an_interrupted_send_resumes(deployment, write, again):
     assert holds(deployment, baskets * (1 + again)) and deployment.metric("repeated_baskets_total") > 0
 
 
-def test_a_file_that_changed_after_an_interruption_needs_a_decision(deployment, write):
+def test_an_interrupted_file_counts_for_nothing_beside_its_mended_form(deployment, write):
     with pytest.raises(BrokerError):
         Owner(deployment.key, log=Flaky(deployment.log)).send(write("a.txt", A))
-    with pytest.raises(InputError, match="--replace"):
-        deployment.owner.send(path := write("a.txt", A + B))
-    deployment.owner.send(path, replace=True)
+    assert deployment.records("transactions") and holds(deployment, [])
+    assert deployment.owner.send(write("a.txt", A + B)).namesakes == 0
     assert holds(deployment, A + B)
 
 
@@ -128,19 +127,19 @@ def test_namesakes_are_never_retracted_by_guess(deployment):
 
 def test_another_key_writes_nothing(deployment):
     with pytest.raises(InputError, match="new --prefix"):
-        Owner(OwnerKey.generate(), log=deployment.log)
+        Owner(Key.generate(), log=deployment.log)
     assert len(deployment.records("control")) == 1
 
 
 def test_a_lone_basket_leaves_without_a_flush(deployment):
-    with Producer(deployment.key, log=deployment.log) as producer:
+    with Producer(deployment.key.producer(), log=deployment.log) as producer:
         producer.send(["tea", " rum ", "tea"])
         eventually(lambda: deployment.records("transactions"))
         assert holds(deployment, [["tea", "rum"]])
 
 
 def test_threads_share_a_producer_and_a_bad_basket_spoils_nothing(deployment):
-    with Producer(deployment.key, log=deployment.log, linger=0.001) as producer:
+    with Producer(deployment.key.producer(), log=deployment.log, linger=0.001) as producer:
         threads = [threading.Thread(target=producer.send_many, args=[A * 5]) for _ in range(4)]
         for thread in threads:
             thread.start()
@@ -155,7 +154,7 @@ def test_threads_share_a_producer_and_a_bad_basket_spoils_nothing(deployment):
 def test_with_the_broker_away_a_producer_stays_bounded_and_loses_nothing(deployment, monkeypatch):
     monkeypatch.setattr(producer_module, "_MOST_WAITING", 200)
     log, taken = Flaky(deployment.log), []
-    with Producer(deployment.key, log=log) as producer:
+    with Producer(deployment.key.producer(), log=log) as producer:
         with pytest.raises(BrokerError):
             for basket in A:
                 producer.send(basket)
@@ -178,7 +177,7 @@ def test_small_segments_are_merged(tmp_path):
 
 def test_a_producer_goes_on_after_its_batch_is_retracted(deployment, monkeypatch):
     monkeypatch.setattr(producer_module, "_LOOK_SECONDS", 0)
-    with Producer(deployment.key, log=deployment.log, name="till") as producer:
+    with Producer(deployment.key.producer(), log=deployment.log, name="till") as producer:
         producer.send_many(A)
         producer.flush()
         deployment.owner.batches.retract("till")

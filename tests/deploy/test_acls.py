@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
+from bloomtally.client.session import Session
 
 from bloomtally.client.connection import Connection
 from bloomtally.client.owner.doctor import examine
@@ -11,9 +12,8 @@ from bloomtally.client.owner.owner import Owner
 from bloomtally.client.producer.orders import OrderFormat
 from bloomtally.client.reader.reader import Reader
 from bloomtally.client.relay.relay import Relay, Route
-from bloomtally.client.session import Session
 from bloomtally.config.settings import load_config
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
 from bloomtally.transport.log import Topic
 from bloomtally.transport.memory import MemoryLog
 from bloomtally.transport.topics import topics
@@ -75,7 +75,7 @@ def with_implied(rights):
 
 
 def play_every_part(log_of, folder):
-    key = OwnerKey.generate()
+    key = Key.generate()
     operator = Connection(log=log_of("operator"))
     operator.channel.create_topics(2)
     log_of("shop").create({"orders": Topic(1, {})})

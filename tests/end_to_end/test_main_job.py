@@ -11,11 +11,12 @@ from itertools import pairwise
 
 import pytest
 
-from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.encoding.encoder import Encoder
-from bloomtally.encoding.keys import OwnerKey, load_key
+from bloomtally import Producer
+from bloomtally.encoding.key_files import load_key
+from bloomtally.encoding.keys import Key
 from bloomtally.transport.log import Topic
 from bloomtally.wire import frames
+from bloomtally.wire.seals import FrameSealer
 from tests.support import plain
 from tests.support.cli import cli, read_counts, succeed
 from tests.support.deployment import Deployment
@@ -59,15 +60,18 @@ def test_items_announced_again_and_control_compacted(tmp_path):
         deployment.owner.add_job("j", candidates=[["i0", "i1"]], every="0s")
         deployment.owner.add_job("gone", min_support=0.1)
         deployment.owner.jobs.remove("gone")
-        items = [record for record in deployment.records("control") if record.key.startswith(b"item/")]
-        for record in reversed(items):
-            deployment.log.append("bloomtally.control", 0, record.key, record.value)
+        for _ in range(3):  # A live producer announces its items without looking.
+            with Producer(deployment.key.producer(), log=deployment.log, name="again") as producer:
+                producer.send_many(BASKETS[:500])
+        deployment.owner.batches.retract("again", every=True)
         deployment.owner.send(BASKETS[500:])
         assert deployment.owner.ask(min_count=1).counts == plain.frequent(BASKETS, 1)
 
-        deployment.log.compact("bloomtally.control")
-        kinds = [record.key.partition(b"/")[0] for record in deployment.records("control")]
-        assert kinds.index(b"job") < kinds.index(b"item") and b"request" not in kinds
+        def kinds():
+            deployment.log.compact("bloomtally.control")
+            return [message["type"] for message in deployment.messages("control")]
+
+        eventually(lambda: kinds().count("announcement") == 1 and "question" not in kinds(), what=kinds)
         deployment.restart()
         deployment.settled("j")
         assert deployment.owner.ask(min_count=1).counts == plain.frequent(BASKETS, 1)
@@ -116,11 +120,13 @@ def test_no_name_and_no_key_material_reaches_the_workers_side(site):
         records = site.records(role)
         assert records, role
         seen += [(record.key or b"") + (record.value or b"") for record in records]
+    seen += [json.dumps(site.messages(role)).encode() for role in ("control", "replies", "ledger", "exchange")]
+    seen.append(site.worker_key.read_bytes())
     seen += [
         path.read_bytes() for path in [*site.folder.glob("w?/**/*"), *site.folder.glob("w?.log")] if path.is_file()
     ]
     key, everything = load_key(site.key), b"\n".join(seen)
-    material = [key.secret, key.label_key, *map(key.subkey, ("item", "group", "batch", "batch name"))]
+    material = [key.parts["secret"], *map(key.__getitem__, ("label", "item", "group", "order", "batch", "batch name"))]
     for secret in [*material, *(name.encode() for name in (*names.values(), shop, file))]:
         # Base64 spells the same bytes in three ways, by where they start.
         spellings = [
@@ -133,8 +139,8 @@ def test_no_name_and_no_key_material_reaches_the_workers_side(site):
 
 
 def test_unreadable_records_go_to_rejects_and_the_worker_goes_on(site):
-    worker, log, stranger = site.worker(), site.log(), OwnerKey.generate()
-    (foreign,) = frames.pack(Encoder(stranger).encode(Vocabulary().chunk([["x"]])), stranger.id, 0, 0)
+    worker, log, stranger = site.worker(), site.log(), Key.generate()
+    foreign = FrameSealer(stranger, f"{site.prefix}.transactions").seal(0, frames.header(0, 0, 0, 0))
     for value in (
         foreign,
         b"plain words",
@@ -146,14 +152,13 @@ def test_unreadable_records_go_to_rejects_and_the_worker_goes_on(site):
     worker.ready()
     assert site.counts("--min-count", 1) == plain.frequent(BASKETS, 1)
     eventually(lambda: worker.metric("bloomtally_rejects_total") == 4)
-    rejects = [json.loads(record.value) for record in site.records("rejects")]
-    expected = [
-        ("control", 0, "format"),
-        ("transactions", 0, "key"),
-        ("transactions", 1, "format"),
-        ("transactions", 2, "format"),
-    ]
-    assert sorted((reject["topic"], reject["offset"], reject["reason"]) for reject in rejects) == expected
+
+    def rejects():
+        rows = map(json.loads, succeed("rejects", "--json", *site.operating).out.splitlines())
+        return sorted((row["topic"], row["first"], row["records"], row["reason"]) for row in rows)
+
+    expected = [("control", 0, 1, "format"), ("transactions", 0, 1, "key"), ("transactions", 1, 2, "format")]
+    eventually(lambda: rejects() == expected, what=rejects)
     assert (worker.get("/healthz")[0], worker.get("/nothing")[0], worker.stop()) == (200, 404, 0)
 
 
@@ -169,9 +174,11 @@ def test_each_mistake_gets_one_line_with_its_remedy(site):
         "topics create": ["mine", *site.keyed, "--prefix", "unheard-of"],
         "--bootstrap HOST:PORT": ["mine", "--key", site.key],
         "check that the broker runs": ["send", baskets, "--key", site.key, *absent],
-        "cannot reach Kafka": ["run", *absent, "--state-dir", site.folder / "state"],
+        "cannot reach Kafka": ["run", "--key", site.worker_key, *absent, "--state-dir", site.folder / "state"],
         "bloomtally run": ["mine", *site.keyed],
-        "--state-dir": ["run", *site.kafka],
+        "--state-dir": ["run", *site.operating],
+        "bloomtally upgrade": ["run", *site.kafka, "--state-dir", site.folder / "state"],
+        "--worker-of": ["run", *site.keyed, "--state-dir", site.folder / "state"],
     }
     # As processes side by side, since several must wait for what is absent.
     started = {
@@ -212,7 +219,7 @@ def test_a_missing_partition_fails_a_question_by_its_number(site):
     lost = ", ".join(str(held["partition"]) for held in other.readiness()["partitions"])
     other.kill()
     assert f"partition {lost} has no worker" in site.run("mine", "--min-count", 1, "--timeout", "4s").err
-    assert f"partition {lost} has no worker" in cli("status", *site.kafka).err
+    assert f"partition {lost} has no worker" in cli("status", *site.operating).err
     other.start().ready()
     leader.kill()
     assert "partition 0, " in site.run("mine", "--min-count", 1, "--timeout", "2s").err
@@ -293,6 +300,8 @@ def test_moving_to_a_new_key(site):
     succeed("topics", "create", *new[2:])
     succeed("send", path, *new)
     site.succeed("jobs", "copy", "--to-key", new[1], "--to-prefix", new[-1])
+    site.worker_key.unlink()
+    succeed("keygen", site.worker_key, "--worker-of", new[1])
     site.worker("new", *new[-2:]).ready()
     succeed("watch", "j", "--once", "--timeout", "2m", *new, "--itemsets", out := site.folder / "release.jsonl")
     expected = plain.released([set(basket) - {"i2"} for basket in BASKETS], "0.02")
@@ -307,11 +316,11 @@ def test_doctor_names_each_remedy(site):
     site.worker().ready()
     assert "FAIL" not in site.succeed("doctor").out
     succeed("keygen", other := site.folder / "other.key")
-    assert "use that, or a new --prefix" in cli("doctor", "--key", other, *site.kafka).out
+    assert "use that key, or a new --prefix" in cli("doctor", "--key", other, *site.kafka).out
 
     wrong = {"cleanup.policy": "delete", "retention.ms": "604800000", "max.message.bytes": "1000"}
     site.log().create({f"{site.prefix}-x.{role}": Topic(1, wrong) for role in ("transactions", "control")})
-    ran = cli("doctor", *site.kafka, "--prefix", f"{site.prefix}-x")
+    ran = cli("doctor", *site.operating, "--prefix", f"{site.prefix}-x")
     assert ran.code == 1
     for remedy in ("set it to compact", "set it to -1", "max.message.bytes", "topics create"):
         assert remedy in ran.out

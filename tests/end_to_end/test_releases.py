@@ -68,12 +68,13 @@ def test_a_failing_plugin_holds_its_release_while_counting_goes_on(tmp_path, boo
             site.succeed("jobs", "add", job, *options)
         assert "NOT CERTIFIED" in site.succeed("watch", "fine", "--once").err
         for job, reason in reasons.items():
-            assert job_row(site, job)["state"] == "held" and reason in site.succeed("findings", job).out
+            eventually(lambda job=job: job_row(site, job)["state"] == "held")
+            assert reason in site.succeed("findings", job).out
         failures = [
             worker.metric("bloomtally_audit_failures_total", audit="moody", kind=kind)
             for kind in ("timeout", "crash", "error")
         ]
-        assert failures == [1, 1, 3] and {record.key for record in site.records("results")} == {b"release/fine/1"}
+        assert failures == [1, 1, 3] and {release["job"] for release in site.messages("results")} == {"fine"}
 
         site.succeed("jobs", "add", "certain", "--min-support", 0.1)  # Disabling an audit must not pass for one.
         eventually(lambda: "small_cells" in job_row(site, "certain")["detail"])

@@ -6,7 +6,9 @@ import signal
 
 from bloomtally.cli import main
 from bloomtally.store import partition, segment
-from bloomtally.worker import ledger, publisher
+from bloomtally.transport import channel
+from bloomtally.wire.releases import Confirmation
+from bloomtally.worker.jobs import ledger
 
 RELEASES = itertools.count()
 # Where to strike: in place of the first call of this function for which the condition holds.
@@ -19,9 +21,10 @@ STEPS = {
     "1, synced but not listed": (partition, "write_manifest", lambda path, before, after: after),
     "2, listed": (partition, "_delete", lambda segments: True),
     "3, merged but the parts not deleted": (partition, "_delete", len),
-    "audited but not decided": (ledger.Ledger, "append", lambda self, entry: hasattr(entry, "job")),
+    "audited but not decided": (ledger.Ledger, "decide", lambda *_: True),
+    "decided but not confirmed": (channel.Channel, "send", lambda _, role, *sent: Confirmation in map(type, sent)),
     # A restarted worker first sends the newest release again, so strike at the second.
-    "decided but not published": (publisher, "release_key", lambda *_: next(RELEASES)),
+    "decided but not published": (channel, "release_name", lambda *_: next(RELEASES)),
 }
 
 

@@ -154,7 +154,9 @@ def test_a_relay_killed_while_retail_flows_through_it(site, tmp_path):
     with Broker(tmp_path / "own") as own_broker, Site(tmp_path / "shop", own_broker.address) as shop:
         shop.log().create({"orders": Topic(3, {})})
         options = ["--from-topic", "orders", "--from-config", shop.config, "--items", "lines.sku"]
-        relay = site.enter_context(Service(["relay", *site.keyed, *options], tmp_path / "relay.log"))
+        relay = site.enter_context(
+            Service(["relay", "--key", site.producer_key, *site.kafka, *options], tmp_path / "relay.log")
+        )
         outbox = Outbox(shop.log())
         for turn in range(kills):
             relay.ready()

@@ -24,7 +24,7 @@ class Traffic:
         self._piece = plain.random_baskets(1, PIECE, items=8)
         self._piece_counts = plain.frequent(self._piece, 1)
         self._stop, self._failures = threading.Event(), []
-        self._producer = Producer(site.key, config=site.config, linger=5)
+        self._producer = Producer(site.producer_key, config=site.config, linger=5)
         self._owner = Owner(site.key, config=site.config)
         self._owner.add_job("j", min_support=SUPPORT, every="0s")
         self._threads = [threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)]
@@ -85,8 +85,8 @@ class Traffic:
                 needed = math.ceil(Fraction(SUPPORT) * release.baskets)
                 assert release.counts == self._expected(release.baskets // PIECE, needed, base=10)
         contents = defaultdict(set)
-        for record in self.site.records("results"):
-            contents[json.loads(record.value)["number"]].add(record.value)
+        for release in self.site.messages("results"):
+            contents[release["number"]].add(json.dumps(release))
         assert sorted(contents) == list(range(1, len(contents) + 1))
         assert all(len(values) == 1 for values in contents.values())
         print(f"\n{self.pieces * PIECE:,} baskets, {self.answers} answers and {len(contents)} releases, all exact")

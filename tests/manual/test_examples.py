@@ -3,11 +3,12 @@
 import json
 import re
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
-from bloomtally.client.connection import Connection
+from bloomtally.client.connection import connect
+from bloomtally.config.settings import load_config
 from bloomtally.demo.shop import shop_baskets
 from bloomtally.transport.log import Topic
 from tests.support.cli import cli
@@ -31,8 +32,8 @@ class Desk(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.address = folder, self.enter_context(Broker(folder / "broker")).address
-        self.connection = self.enter_context(Connection(self.address))
-        self.connection.channel.log.create({"orders": Topic(1, {}), "rules": Topic(1, {})})
+        self.log = self.enter_context(closing(connect(load_config(None, kafka={"bootstrap": self.address}))))
+        self.log.create({"orders": Topic(1, {}), "rules": Topic(1, {})})
         baskets = shop_baskets(5000, seed=1)
         (folder / "baskets.csv").write_text("".join(",".join(basket) + "\n" for basket in baskets))
         rows = [
@@ -70,14 +71,14 @@ def test_the_commands_run(desk, walk):
         desk.follow(page)
     if walk == "manual":
         order = re.search(r"JSON orders such as `(.*?)`", (ROOT / "docs/owners.md").read_text())[1]
-        desk.connection.channel.log.append("orders", 0, None, json.dumps(json.loads(order)).encode())()
+        desk.log.append("orders", 0, None, json.dumps(json.loads(order)).encode())()
         asking = "mine", "--in-group", 7, "--min-count", 1, "--key", "owner.key", "--bootstrap", desk.address
         eventually(lambda: "tea" in cli(*asking).out)
 
 
 def test_the_python_examples_run(desk):
     desk.follow("docs/operating.md")
-    desk.run("bloomtally keygen owner.key")
+    desk.run("bloomtally keygen producer.key --producer-of owner.key")
     desk.run("bloomtally keygen reader.key --reader-of owner.key")
     exec("".join(blocks("docs/python.md", "python")).replace("localhost:9092", desk.address), names := {})
     assert names["release"].baskets == 5000

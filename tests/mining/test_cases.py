@@ -9,7 +9,8 @@ import pytest
 import bloomtally
 from bloomtally.counting.filters import RUN, Filters
 from bloomtally.counting.matching import Matches, match
-from bloomtally.counting.selection import RunTable, Selection, Stretch
+from bloomtally.counting.runs import RunTable
+from bloomtally.counting.selection import Cut, Selection
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
@@ -172,10 +173,10 @@ def mine_chosen_bits(case, confidence):
     slices = Slices.of(Filters(runs, np.array(words, np.uint64)))
     matches = Matches.of(*match(slices, np.array(list(bits.values()), np.uint32)), len(words))
     shard, query = (
-        Shard([Piece(RunTable(0, runs), lambda: matches)], Limits()),
+        Shard([Piece(RunTable(0, runs, slices.tags), lambda: matches)], Limits()),
         Query(min_count=1, min_confidence=confidence),
     )
-    found = find(query, Tally(shard, shard.scope(Selection((Stretch((1,)),))), Limits()), names, Limits())
+    found = find(query, Tally(shard, shard.scope(Selection(Cut((1,)))), Limits()), names, Limits())
     return bloomtally.Mined(choose(query, found.search.frequent, names, 1, Limits()))
 
 

@@ -1,39 +1,58 @@
 """Real workers, as threads, over a log in memory."""
 
+import json
 import time
+from collections import defaultdict
+from contextlib import suppress
 
 from bloomtally.client.owner.owner import Owner
 from bloomtally.client.reader.reader import Reader
 from bloomtally.config.settings import load_config
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
+from bloomtally.service.clock import Clock
 from bloomtally.transport.channel import Channel
 from bloomtally.transport.memory import MemoryLog
+from bloomtally.wire.reasons import Unreadable
 from bloomtally.worker.daemon import Worker
 from tests.support.waiting import eventually
 
 
-class Clock:
-    """Real time, plus what a test adds."""
+class MovableClock(Clock):
+    """Real time, plus what a test lets pass, plus an error of the wall clock alone."""
 
-    ahead = 0.0
+    ahead = skew = 0.0
 
-    def __call__(self):
-        return time.time() + self.ahead
+    def now(self):
+        return time.time() + self.ahead + self.skew
+
+    def steady(self):
+        return time.monotonic() + self.ahead
 
     @property
     def hour(self):
-        return int(self() // 3600)
+        return int(self.now() // 3600)
+
+
+def opened(channel, role, records):
+    """Each whole message among the records that this channel's key opens, as JSON."""
+    texts = defaultdict(dict)
+    for record in records:
+        with suppress(Unreadable):
+            part = channel.open(role, record)
+            texts[part.message][part.index] = part.text
+            if len(texts[part.message]) == part.count:
+                yield json.loads(b"".join(text for _, text in sorted(texts.pop(part.message).items())))
 
 
 class Deployment:
     """One prefix with its own key. `settings` are configuration sections, such as audits={"disabled": [...]}."""
 
     def __init__(self, folder, workers=1, partitions=6, key=None, log=None, **settings):
-        self.folder, self.settings, self.log, self.clock = folder, settings, log or MemoryLog(), Clock()
+        self.folder, self.settings, self.log, self.clock = folder, settings, log or MemoryLog(), MovableClock()
         self.config = load_config(None, **settings)
-        self.channel = Channel(self.log, self.config.kafka.prefix)
+        self.key = key or Key.generate()
+        self.channel = Channel(self.log, self.config.kafka.prefix, self.key)
         self.channel.create_topics(partitions)
-        self.key = key or OwnerKey.generate()
         self.owner = Owner(self.key, config=self.config, log=self.log)
         self.reader = Reader(self.key.reader(), config=self.config, log=self.log)
         self.workers = {}
@@ -53,7 +72,7 @@ class Deployment:
     def start(self, name="w0"):
         own = {"name": name, "state_dir": str(self.folder / name)}
         config = load_config(None, **self.settings | {"worker": self.settings.get("worker", {}) | own})
-        self.workers[name] = worker = Worker(config, lambda: self.log, self.clock)
+        self.workers[name] = worker = Worker(config, self.key.worker(), lambda: self.log, self.clock)
         worker.start()
         return worker
 
@@ -75,18 +94,23 @@ class Deployment:
         beginnings = self.log.beginnings(topic, range(self.log.partitions(topic)))
         return [r for at, start in beginnings.items() for r in self.log.fetch(topic, at, start, 1 << 60).records]
 
+    def messages(self, role):
+        return list(opened(self.channel, role, self.records(role)))
+
     def report(self, job):
-        reports = [report for worker in self.workers.values() for report in worker.jobs.reports()]
+        reports = [report for worker in self.workers.values() for report in worker.schedule.reports()]
         return next((report for report in reports if report.job == job), None)
 
     def settled(self, job):
         """The job's report, once the leader has dealt with all that was sent. Use a job with every="0s"."""
 
+        def is_current(worker):
+            assert not worker.loops.failure, worker.loops.failure
+            view, standing = worker.follower.at_end(), worker.schedule.standings.get(job)
+            return standing and standing.job == view.jobs.get(job) and standing.looked_at == worker.schedule.state(view)
+
         def done():
-            for worker in self.workers.values():
-                assert not worker.loops.failure, worker.loops.failure
-                worker.context.control.catch_up()
-            return any(worker.jobs.is_current(job) for worker in self.workers.values())
+            return any(map(is_current, list(self.workers.values())))
 
         eventually(done, what=lambda: self.report(job))
         return self.report(job)

@@ -8,8 +8,11 @@ from kafka.admin import MemberToRemove
 
 from bloomtally.client.owner.owner import Owner
 from bloomtally.config.settings import load_config
+from bloomtally.encoding.key_files import load_key
+from bloomtally.transport.channel import Channel
 from bloomtally.transport.kafka import KafkaLog
 from tests.support.cli import cli, read_counts, succeed
+from tests.support.deployment import opened
 from tests.support.processes import Service
 from tests.support.waiting import eventually
 
@@ -33,10 +36,14 @@ class Site(ExitStack):
         self._log = None
         self.keyed = ["--key", self.key, *self.kafka]
         succeed("keygen", self.key)
+        self.worker_key, self.producer_key = folder / "worker.key", folder / "producer.key"
+        succeed("keygen", self.worker_key, "--worker-of", self.key)
+        succeed("keygen", self.producer_key, "--producer-of", self.key)
+        self.operating = ["--key", self.worker_key, *self.kafka]
         succeed("topics", "create", *self.kafka)
 
     def worker(self, name="w0", *arguments, **options):
-        command = ["run", *self.kafka, "--state-dir", self.folder / name, "--name", name, *arguments]
+        command = ["run", *self.operating, "--state-dir", self.folder / name, "--name", name, *arguments]
         return self.enter_context(Service(command, self.folder / f"{name}.log", **options))
 
     def owner(self):
@@ -84,6 +91,9 @@ class Site(ExitStack):
 
     def records(self, role):
         return self.records_of(f"{self.prefix}.{role}")
+
+    def messages(self, role):
+        return list(opened(Channel(self.log(), self.prefix, load_key(self.key)), role, self.records(role)))
 
     def records_of(self, topic):
         log, records = self.log(), []

@@ -11,7 +11,7 @@ import msgspec
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.counting.slices import Slices
 from bloomtally.encoding.encoder import Encoder
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
 from bloomtally.wire import control, frames
@@ -19,7 +19,7 @@ from bloomtally.wire.envelope import Assembler, Part, Unreadable
 from tests.support.plain import random_baskets
 
 HEADROOM = 512 << 20
-KEY, ID = OwnerKey.of(bytes(32), 4), "a" * 16
+KEY, ID = Key.of(bytes(32), 4), "a" * 16
 ODD = [
     None,
     True,

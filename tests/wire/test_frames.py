@@ -12,7 +12,7 @@ from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.counting.filters import item_id
 from bloomtally.counting.slices import Slices
 from bloomtally.encoding.encoder import Encoder, positions_of
-from bloomtally.encoding.keys import OwnerKey, keyed_hash
+from bloomtally.encoding.keys import Key, keyed_hash
 from bloomtally.encoding.labels import Sealer
 from bloomtally.limits import FRAME_BYTES
 from bloomtally.wire import frames
@@ -34,7 +34,7 @@ def handmade(runs=((0, 0, 1, 6),), body=bytes(8), magic=b"BTF", version=1, key=K
 def test_the_documented_vectors():
     vectors = json.loads(re.search(r"```json\n(.*)```", (ROOT / "docs/wire-format.md").read_text(), re.S)[1])
     key, basket, frame = (
-        OwnerKey.of(bytes.fromhex(vectors["secret"]), vectors["hashes"]),
+        Key.of(bytes.fromhex(vectors["secret"]), vectors["hashes"]),
         vectors["basket"],
         vectors["frame"],
     )

@@ -73,11 +73,11 @@ def test_a_damaged_file_is_rebuilt(stored, file, damage):
 def test_no_flipped_bit_of_a_manifest_loses_a_segment(stored):
     stored.stop()
     manifest, original = stored.files[3], stored.files[3].read_bytes()
-    claim = f"{stored.key.id}/{stored.owner.claim.id}"
+    claims = [f"{stored.key.id}/bloomtally"]
     for at in [at for at, byte in enumerate(original) if byte or at < 100][::3]:
         manifest.write_bytes(original)
         flip(manifest, at)
-        store = partition.PartitionStore(manifest.parent, 0, claim, lambda: None)
+        store = partition.PartitionStore(manifest.parent, 0, claims, lambda: None)
         assert [segment.path for segment in store.segments] == stored.files[:3], at
 
 

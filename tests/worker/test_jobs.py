@@ -1,16 +1,14 @@
 """Standing jobs, over the log in memory."""
 
-import json
-
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from bloomtally.counting import shard
 from bloomtally.errors import InputError, LimitError
 from bloomtally.store import matches
-from bloomtally.wire.releases import Decision
-from bloomtally.worker.ledger import Ledger
+from bloomtally.worker.jobs.ledger import Ledger
 from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.shared import needs_shared, shared_baskets
@@ -95,12 +93,12 @@ def test_nothing_exact_rides_along(deployment):
     deployment.owner.add_job("j", min_support=0.02, min_confidence=0.2, every="0s")
     deployment.owner.send(LATE[:777])
     released = newest(deployment)
-    (message,) = (json.loads(record.value) for record in deployment.records("results"))
+    (message,) = deployment.messages("results")
     counts = [value for row in message["itemsets"] + message["rules"] for name, value in row.items() if "count" in name]
     assert message["baskets"] == 770 and not any(count % 10 for count in counts)
     ids = [deployment.owner.id_of(name) for name in released.result.names]
     assert ids == sorted(ids)  # Not the order of exact counts, nor of arrival.
-    assert not {"cut", "blocks", "verdicts"} & message.keys()
+    assert not {"cut", "scope", "verdicts"} & message.keys()
     for rule in released.rules.to_dicts():
         left, both = set(rule["antecedents"]), {*rule["antecedents"], *rule["consequents"]}
         assert rule["confidence_at_least"] <= sum(both <= set(b) for b in LATE[:777]) / sum(
@@ -108,18 +106,15 @@ def test_nothing_exact_rides_along(deployment):
         )
 
 
-def test_a_release_waits_for_a_block_and_for_its_time(deployment):
+def test_a_release_waits_for_new_baskets_and_for_its_time(deployment):
     deployment.owner.add_job("j", min_support=0.1, every="0s")
     deployment.owner.send(EARLY[:99])
     assert deployment.settled("j").state == "waiting"
     deployment.owner.send(EARLY[99:200])
-    assert newest(deployment).baskets == 200
-    deployment.owner.send(EARLY[200:299])
     deployment.owner.add_job("slow", min_support=0.2, every="10m")
-    assert (newest(deployment).number, newest(deployment, "slow").baskets) == (
-        1,
-        200,
-    )  # Jobs share the blocks.
+    assert newest(deployment).baskets == newest(deployment, "slow").baskets == 200
+    deployment.owner.send(EARLY[200:299])
+    assert newest(deployment).number == 1
 
     deployment.owner.send(EARLY[299:])
     assert newest(deployment).baskets == 600
@@ -129,7 +124,7 @@ def test_a_release_waits_for_a_block_and_for_its_time(deployment):
     eventually(lambda: deployment.reader.latest("slow").baskets == 600)
 
 
-def test_after_a_retraction_a_release_waits_for_a_new_block(deployment):
+def test_after_a_retraction_a_release_waits_for_new_baskets(deployment):
     owner = deployment.owner
     owner.send(EARLY)
     owner.send(LATE[:7], name="slip")
@@ -165,7 +160,7 @@ def test_retention_deletes_old_baskets_and_says_so(tmp_path):
         assert newest(deployment).baskets == 1500 and "worker.retention" in deployment.settled("long").detail
         with pytest.raises(InputError, match="shorten --window"):
             deployment.owner.ask(min_count=1, window="3d")
-        deployment.clock.ahead += 20 * 3600
+        deployment.clock.ahead += 34 * 3600  # A day past their expiry, which is when a segment that they share goes.
         eventually(lambda: sum(p.baskets for p in deployment.workers["w0"].partitions()) == len(LATE))
         assert newest(deployment).counts == plain.released(LATE, "0.05")
 
@@ -221,27 +216,24 @@ def test_the_first_decision_wins_and_the_ledger_stays_small(deployment):
     for _ in range(8):
         deployment.owner.send(EARLY[:150])
         deployment.settled("j")
-    ledger = Ledger(deployment.channel)
-    ledger.catch_up()
-    winner = ledger.latest["j"]
-    fields = {
-        name: getattr(winner, name) for name in ("job", "time", "definition", "cut", "blocks", "baskets", "release")
-    }
-    deployment.channel.send("ledger", Decision(number=8, **fields), Decision(number=2, **fields))
+    winner = Ledger(deployment.channel).read().latest["j"]
+    records = deployment.records("ledger")
+    deployment.channel.send("ledger", replace(winner, id="1" * 16), replace(winner, id="2" * 16, serial=2, number=9))
+    for record in records:  # Played again, so that compaction leaves the losers first.
+        deployment.log.append("bloomtally.ledger", 0, record.key, record.value)
     deployment.log.compact("bloomtally.ledger")
-    late = Ledger(deployment.channel)
-    late.catch_up()
-    assert (late.latest["j"].id, late.blocks.sizes.tolist()) == (winner.id, [150] * 8)
-    assert sum(b'"decision"' in record.value for record in deployment.records("ledger")) == 4 + 2
+
+    assert Ledger(deployment.channel).read().latest["j"] == winner
+    assert sum(message["type"] == "decision" for message in deployment.messages("ledger")) == 4 + 2
 
 
 def test_a_release_that_was_decided_but_not_published_goes_out_after_a_restart(deployment):
     deployment.owner.add_job("j", min_support=0.1, every="0s")
     deployment.owner.send(EARLY)
     deployment.settled("j")
-    (published,) = deployment.records("results")
+    (published,) = deployment.messages("results")
     deployment.stop()
     deployment.log.expire("bloomtally.results", 0, 1)
     deployment.start()
     deployment.settled("j")
-    assert [record.value for record in deployment.records("results")] == [published.value]
+    assert deployment.messages("results") == [published]

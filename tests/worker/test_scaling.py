@@ -69,15 +69,14 @@ def test_segments_that_kafka_no_longer_has_are_copied_to_a_new_worker(filled):
     assert is_exact(filled)
 
 
-def test_a_new_publisher_keeps_the_numbers_the_blocks_and_the_base(filled):
+def test_a_new_publisher_keeps_the_numbers(filled):
     filled.owner.add_job("j", min_support=0.05, every="0s")
     assert filled.settled("j").number == 1
     filled.start("w1")
     filled.stop("w0", for_good=True)
     filled.owner.send(BASKETS[:50])
-    filled.owner.add_job("coarse", min_support=0.05, every="0s", base=20)
-    assert filled.settled("j").number == 1 and "differencing" in filled.settled("coarse").detail
+    assert filled.settled("j").number == 1
     filled.owner.send(BASKETS[50:])
     assert filled.settled("j").number == 2
     assert filled.reader.latest("j").counts == plain.released(filled.sent + BASKETS, "0.05")
-    assert all(record.key.startswith(b"release/j/") for record in filled.records("results"))
+    assert {release["job"] for release in filled.messages("results")} == {"j"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, saved, services, setup, watch
+from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, readers, saved, services, setup, watch
 from bloomtally.cli.options import with_groups
 from bloomtally.cli.parsing import Command
 
@@ -31,6 +31,7 @@ _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]
     "recommend": saved.recommend,
     "keygen": setup.keygen,
     "send": batches.send,
+    "forget": batches.forget,
     "relay": services.relay,
     "watch": watch.watch,
     "findings": jobs.findings,
@@ -39,11 +40,14 @@ _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]
     "run": services.run,
     "status": operate.status,
     "doctor": operate.doctor,
+    "rejects": operate.rejects,
+    "upgrade": setup.upgrade,
     "plugins": operate.plugins,
     "jobs": (
         "Standing jobs, which publish audited releases.",
         [jobs.add, jobs.list_, jobs.remove, jobs.copy],
     ),
+    "readers": ("Who gets which releases.", [readers.list_, readers.remove]),
     "batches": ("What was sent.", [batches.list_, batches.retract]),
     "topics": ("A prefix's topics.", [setup.create]),
     "gaps": ("Baskets that are missing for good.", [operate.accept]),

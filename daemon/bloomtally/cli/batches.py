@@ -1,4 +1,4 @@
-"""Sending files, and listing and retracting what was sent."""
+"""Sending files, listing and retracting what was sent, and forgetting orders."""
 
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +22,8 @@ def send(
 ) -> None:
     """Encode baskets and send them. Run it again after an interruption: each basket counts once."""
     from bloomtally.baskets.reading import Reading
-    from bloomtally.client.owner.owner import Owner
+    from bloomtally.client.producer.files import Files
+    from bloomtally.client.producer.session import Session
 
     together = Reading(files, read)  # A missing file is reported before anything is sent.
     joined = read.shared_ids == "join" or name is not None
@@ -31,16 +32,33 @@ def send(
     if len(files) > 1 and read.basket and not read.shared_ids and not joined:
         for _ in together:  # Refuses a basket that is spread over files, as `mine` does.
             pass
-    with Owner(key, config=kafka.load()) as owner:
+    with Session(key, config=kafka.load()) as session:
         for paths in [files] if joined else [[file] for file in files]:
-            sent = owner.send_files(paths, read, name, again, replace, narrated)
+            sent = Files(session, again, replace).send_paths(paths, read, name, narrated)
             if sent.repeat:
                 say(f"Skipped {sent.name}: it was sent on {sent.time:%Y-%m-%d %H:%M} UTC. --again counts it anew.")
-                continue
-            say(f"Sent {sent.baskets:,} baskets as the batch {sent.name}.")
-            namesakes = [other for other in owner.batches.all() if other.name == sent.name and not other.retracted]
-            if len(namesakes) > 1 and not again and sent.name != "unnamed":
-                say(f"{len(namesakes)} batches have this name, and all of them count; --replace keeps only the last.")
+            else:
+                say(f"Sent {sent.baskets:,} baskets as the batch {sent.name}.")
+            if sent.replaced:
+                say(f"Retracted {sent.replaced:,} other {'batch' if sent.replaced == 1 else 'batches'} of this name.")
+            if sent.namesakes and not (sent.repeat or again or read.order_id or sent.name == "unnamed"):
+                say(f"{sent.namesakes + 1} batches have this name, and all count; --replace keeps only the last.")
+
+
+def forget(
+    ids_file: Annotated[Path, typer.Argument(help="One order id a line; - is standard input.")],
+    key: Key,
+    kafka: Kafka,
+) -> None:
+    """Take orders out of every later answer for good, and off the workers' disks within a day."""
+    from bloomtally.baskets.ids import read_ids
+    from bloomtally.client.producer.producer import Producer
+
+    orders = read_ids(ids_file)
+    with Producer(key, config=kafka.load()) as producer:
+        for order in orders:
+            producer.cancel(order)
+    say(f"Forgot {len(orders):,} order ids. No basket with one of them counts, whether it was sent or comes later.")
 
 
 def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:

@@ -30,6 +30,9 @@ def add(
     every: Annotated[str, typer.Option(help="The least time between two releases.")] = "60s",
     window: Annotated[str | None, typer.Option(help="Only the latest hours, such as 7d.")] = None,
     candidates: Candidates = None,
+    reader: Annotated[
+        list[str] | None, typer.Option(help="A reader to release to; repeatable. Without it, the one that has no name.")
+    ] = None,
     rules: Annotated[bool, typer.Option(help="Release rules as well as itemsets.")] = True,
 ) -> None:
     """Add a job, or redefine one. The worker sees its name."""
@@ -40,9 +43,8 @@ def add(
     spell = spelling(catalog.display_names())
     query = dataclasses.replace(query.renamed(spell), rules=rules)
     hours = None if window is None else whole_hours(window, "--window")
-    job = JobDefinition(
-        name, query, terms.renamed(spell), seconds(every, "--every"), hours, candidate_names(candidates)
-    )
+    listed = candidate_names(candidates)
+    job = JobDefinition(name, query, terms.renamed(spell), seconds(every, "--every"), hours, listed, reader or [""])
     with Owner(key, config=kafka.load()) as owner:
         unknown = owner.jobs.add(job)
     say(*(f"No basket has had {item!r} so far: check its spelling." for item in unknown))
@@ -58,7 +60,7 @@ def remove(name: str, key: Key, kafka: Kafka) -> None:
     say(f"Removed the job {name}.")
 
 
-def _flags(job: "JobDefinition") -> str:
+def flags_of(job: "JobDefinition") -> str:
     words = []
     for group in (job.query, job.terms):
         for field in dataclasses.fields(group):
@@ -67,6 +69,7 @@ def _flags(job: "JobDefinition") -> str:
                 text = ",".join(part) if isinstance(part, tuple) else str(part)
                 words += [flag] if part is True else [f"--no-{flag[2:]}"] if part is False else [flag, text]
     words += ["--every", f"{job.every:g}s", *(["--window", f"{job.window}h"] if job.window else [])]
+    words += (word for name in job.readers for word in ("--reader", name))
     return shlex.join(words) + (f" ({len(job.candidates)} listed candidates)" if job.candidates else "")
 
 
@@ -88,7 +91,7 @@ def list_(key: Key, kafka: Kafka, json: AsJson = False) -> None:
             report and report.published and f"{datetime.fromtimestamp(report.published, UTC):%Y-%m-%dT%H:%M:%SZ}"
         )
         state, detail, number = (report.state, report.detail, report.number) if report else ("unknown", "", None)
-        rows.append((job.name, state, detail, number, published, _flags(job)))
+        rows.append((job.name, state, detail, number, published, flags_of(job)))
     print_rows(("job", "state", "detail", "release", "published", "options"), rows, json)
 
 

@@ -1,25 +1,24 @@
-"""The operator's commands. None needs a key."""
+"""The operator's commands. They take a worker's key, or the owner's."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bloomtally.cli.console import print_rows, say
-from bloomtally.cli.options import AsJson, Kafka
+from bloomtally.cli.options import AsJson, Kafka, WorkerKey, required
 from bloomtally.errors import WorkerError
 from bloomtally.reports.text import printable
 
 
-def status(kafka: Kafka, json: AsJson = False) -> None:
+def status(kafka: Kafka, key: WorkerKey = None, json: AsJson = False) -> None:
     """Show which worker holds which partition, and how far behind it is."""
     from bloomtally.client.connection import Connection
-    from bloomtally.client.owner.doctor import worker_problems
+    from bloomtally.client.owner.operating import find_claim, worker_problems
 
-    with Connection(config=kafka.load()) as connection:
+    with Connection(required(key), config=kafka.load()) as connection:
+        find_claim(connection)
         statuses = connection.status()
-        problems = worker_problems(connection, statuses)
     held = sorted(
         ((held, status.worker) for status in statuses for held in status.partitions),
         key=lambda h: h[0].partition,
@@ -32,34 +31,42 @@ def status(kafka: Kafka, json: AsJson = False) -> None:
             f"Kafka no longer has all of partition {', '.join(only_on_disk)}. Before adding or removing workers, "
             "move its segments as docs/operating.md says."
         )
-    if problems:
+    if problems := worker_problems(statuses):
         raise WorkerError("; ".join(problems))
 
 
-def accept(kafka: Kafka) -> None:
+def accept(kafka: Kafka, key: WorkerKey = None) -> None:
     """Give up on the baskets that `status` reports missing, so that answers and releases go on without them."""
     from bloomtally.client.connection import Connection
+    from bloomtally.client.owner.operating import accept_gaps, find_claim
 
-    with Connection(config=kafka.load()) as connection:
-        accepted = gaps = [held.gap for status in connection.status() for held in status.partitions if held.gap]
-        deadline = time.monotonic() + 60
-        while gaps and time.monotonic() < deadline:
-            statuses = connection.status(accept=gaps)
-            gaps = [held.gap for status in statuses for held in status.partitions if held.gap and held.gap in gaps]
-    if gaps:
-        raise WorkerError(f"the worker still reports that {gaps[0]}: see its log")
+    with Connection(required(key), config=kafka.load()) as connection:
+        find_claim(connection)
+        accepted = accept_gaps(connection)
     say(*(f"Accepted that {gap}." for gap in accepted) if accepted else ["No worker reports a gap."])
 
 
-def doctor(
-    kafka: Kafka,
-    key: Annotated[Path | None, typer.Option(help="Also check this key against the prefix.")] = None,
-) -> None:
+def rejects(kafka: Kafka, key: WorkerKey = None, json: AsJson = False) -> None:
+    """List the records that workers set aside in the last week, and why."""
+    from bloomtally.client.connection import Connection
+    from bloomtally.client.owner import operating
+    from bloomtally.wire.reasons import REASONS
+
+    with Connection(required(key), config=kafka.load()) as connection:
+        operating.find_claim(connection)
+        rows = [
+            (found.topic, found.partition, found.first, found.last, found.records, found.reason, REASONS[found.reason])
+            for found in operating.rejects(connection)
+        ]
+    print_rows(("topic", "partition", "first", "last", "records", "reason", "detail"), rows, json)
+
+
+def doctor(kafka: Kafka, key: WorkerKey = None) -> None:
     """Check the connection, the topics, the key and the workers."""
     from bloomtally.client.owner.doctor import examine
 
     failed = False
-    for check in examine(kafka.load(), key):
+    for check in examine(kafka.load(), required(key)):
         print(printable(f"{'ok  ' if check.passed else 'FAIL'}  {check.text}"), flush=True)
         failed |= not check.passed
     raise typer.Exit(int(failed))

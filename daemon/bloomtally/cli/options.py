@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from bloomtally.config.settings import Config
 
 Key = Annotated[Path, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The key file.")]
+WorkerKey = Annotated[
+    Path | None, typer.Option("--key", envvar="BLOOMTALLY_KEY", help="The worker's key file.", show_default=False)
+]
 Candidates = Annotated[
     Path | None, typer.Option(help="Count only the sets in this file, one a line, and their subsets.")
 ]
@@ -93,6 +96,16 @@ class Outputs:
             if path.resolve() in taken:
                 raise InputError(f"{path} is already an input or output of this command: choose another name")
             taken.add(path.resolve())
+
+
+def required(key: Path | None) -> Path:
+    """For the commands that took no key in format 1."""
+    if key is None:
+        raise InputError(
+            "every topic is sealed, so this needs --key: have the owner run `bloomtally keygen worker.key --worker-of "
+            "OWNER_KEY`, and `bloomtally upgrade` if the prefix was in use before"
+        )
+    return key
 
 
 def _flags(group: type[Any]) -> list[dataclasses.Field[Any]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli.options import Kafka, Key
+from bloomtally.cli.options import Kafka, Key, WorkerKey, required
 
 
 def _log_to_stderr() -> None:
@@ -17,19 +17,21 @@ def _log_to_stderr() -> None:
 
 def run(
     kafka: Kafka,
+    key: WorkerKey = None,
     state_dir: Annotated[str | None, typer.Option(help="The folder for this worker's segments.")] = None,
     listen: Annotated[str | None, typer.Option(help="HOST:PORT for /metrics, /healthz and /readyz.")] = None,
     name: Annotated[str | None, typer.Option(help="This worker's own name, the same after a restart.")] = None,
     retention: Annotated[str | None, typer.Option(help="Delete baskets older than this, such as 90d.")] = None,
 ) -> None:
-    """Run a worker. It holds no key. Start more on the same prefix to share the work."""
+    """Run a worker. Its key opens no name. Start more on the same prefix to share the work."""
     from bloomtally.client.connection import connect
+    from bloomtally.encoding.key_files import load_key
     from bloomtally.service.serving import serve
     from bloomtally.worker.daemon import Worker
 
     config = kafka.load(worker={"state_dir": state_dir, "listen": listen, "name": name, "retention": retention})
     _log_to_stderr()
-    serve(Worker(config, lambda: connect(config)), config.worker.listen)
+    serve(Worker(config, load_key(required(key)), lambda: connect(config)), config.worker.listen)
 
 
 def relay(
@@ -49,8 +51,8 @@ def relay(
     """Turn the owner's JSON orders into filters as they arrive. After any crash, each counts once."""
     from bloomtally.client.connection import connect
     from bloomtally.client.producer.orders import OrderFormat
+    from bloomtally.client.producer.session import Session
     from bloomtally.client.relay.relay import Relay, Route
-    from bloomtally.client.session import Session
     from bloomtally.service.serving import serve
 
     route = Route(from_topic, OrderFormat(items, time, group), name, reject_topic, skip_lost)

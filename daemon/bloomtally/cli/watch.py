@@ -67,9 +67,8 @@ def watch(
 def _check_key(reader: "Reader") -> None:
     """An owner's key can be checked against the prefix at once; a reader's only against a release."""
     from bloomtally.client.owner.owner import Owner
-    from bloomtally.encoding.keys import OwnerKey
 
-    if isinstance(reader.key, OwnerKey):
+    if reader.key.kind == "owner":
         Owner(reader.key, config=reader.config, log=reader.channel.log).close()
 
 
@@ -93,13 +92,12 @@ def _sinks(
 def _newest(reader: "Reader", job: str, after: int | None, timeout: str, max_age: str | None) -> Iterator["Released"]:
     """For a sink, also those before it that the sink lacks."""
     from bloomtally.client.owner.owner import Owner
-    from bloomtally.encoding.keys import OwnerKey
 
     wait, age = seconds(timeout, "--timeout"), None if max_age is None else seconds(max_age, "--max-age")
     try:
         newest = reader.latest(job, timeout=wait, max_age=age)
     except WorkerError:
-        if not isinstance(reader.key, OwnerKey):
+        if reader.key.kind != "owner":
             raise
         with Owner(reader.key, config=reader.config, log=reader.channel.log) as owner:
             owner.jobs.require(job)

@@ -9,12 +9,14 @@ from typing import Self, TypeAlias
 from msgspec.structs import replace
 
 from bloomtally.config.settings import Config, load_config
+from bloomtally.encoding.key_files import KeySource, load_key
+from bloomtally.encoding.keys import Kind
 from bloomtally.errors import BrokerError, WorkerError
-from bloomtally.transport.channel import Channel, Tail
+from bloomtally.transport.channel import Channel
 from bloomtally.transport.log import Log
-from bloomtally.wire.control import Gap, Request, StatusRequest
-from bloomtally.wire.envelope import new_id
+from bloomtally.transport.tail import Tail
 from bloomtally.wire.replies import Reply, ReplyMessage, Status
+from bloomtally.wire.requests import Gap, Request, StatusRequest
 
 ConfigSource: TypeAlias = Config | str | PathLike[str] | None
 
@@ -29,16 +31,20 @@ def connect(config: Config) -> Log:
 
 
 class Connection:
-    """What needs no key. `config` is a YAML file; `log` stands in for Kafka, as a MemoryLog does in tests."""
+    """`config` is a YAML file; `log` stands in for Kafka, as a MemoryLog does in tests."""
+
+    KINDS: tuple[Kind, ...] = ("worker", "owner")  # The keys that will do.
 
     def __init__(
         self,
+        key: KeySource,
         bootstrap: str | None = None,
         *,
         prefix: str | None = None,
         config: ConfigSource = None,
         log: Log | None = None,
     ) -> None:
+        self.key = load_key(key).require(*self.KINDS)
         if not isinstance(config, Config):
             config = load_config(config, kafka={"bootstrap": bootstrap, "prefix": prefix})
         elif bootstrap or prefix:
@@ -48,7 +54,7 @@ class Connection:
                 kafka=replace(kafka, bootstrap=bootstrap or kafka.bootstrap, prefix=prefix or kafka.prefix),
             )
         self.config = config
-        self.channel = Channel(log or connect(config), config.kafka.prefix)
+        self.channel = Channel(log or connect(config), config.kafka.prefix, self.key)
         self._owns_log = log is None
 
     def __enter__(self) -> Self:
@@ -75,14 +81,13 @@ class Connection:
 
     def no_worker(self) -> WorkerError:
         return WorkerError(
-            f"no worker answered on {self.channel.prefix}: start one with `bloomtally run`, or check --prefix"
+            f"no worker answered on {self.channel.prefix}: start one with `bloomtally run`, or check --prefix and --key"
         )
 
     def status(self, accept: list[Gap] | None = None, patience: float = WORKER_SECONDS) -> list[Status]:
         """From every worker that answers. It stops waiting soon after all partitions are spoken for."""
         self.channel.require("control", "replies")
-        partitions = self.channel.log.partitions(self.channel.topic("transactions"))
-        request = StatusRequest(id=new_id(), deadline=time.time() + 60, accept=accept or [])
+        request = StatusRequest(timeout=60, accept=accept or [])
         found: dict[str, Status] = {}
         with self.request(request) as replies:
             until = time.monotonic() + patience
@@ -90,7 +95,7 @@ class Connection:
                 if isinstance(reply, Status):
                     found[reply.worker] = reply
                     held = {held.partition for status in found.values() for held in status.partitions}
-                    whole = len(held) >= partitions or not reply.claimed
+                    whole = len(held) >= reply.claimed
                     until = time.monotonic() + (_STRAGGLER_SECONDS if whole else 2.0)
                 if time.monotonic() > until:
                     break

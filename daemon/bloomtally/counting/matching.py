@@ -9,7 +9,7 @@ import numpy as np
 
 from bloomtally.counting.slices import FIRST_BYTE, FIRST_ROW, LOG_BITS, ROWS, Slices
 from bloomtally.errors import LimitError
-from bloomtally.native.arrays import Bytes, Indices, Items, Positions
+from bloomtally.native.arrays import Bytes, Indices, Items, Positions, spans
 from bloomtally.native.kernel import kernel, trailing_zeros
 from bloomtally.native.lanes import LANES, both, load, occupied, store
 
@@ -72,6 +72,8 @@ def _match(bits: Bytes, tiles: Indices, positions: Positions, sieve: Positions, 
 
 def match(slices: Slices, positions: Positions) -> tuple[Items, Items]:
     """The row and the item, an index into positions, of every match. Each row's items ascend."""
+    if not len(positions):
+        return np.empty(0, np.int32), np.empty(0, np.int32)
     positions = np.ascontiguousarray(positions)
     sieve = positions.take(np.arange(_SIEVE), axis=1, mode="wrap").ravel()
     tiles, room = slices.tiles, min(len(slices.bits) // 4, slices.rows * len(positions))
@@ -117,6 +119,11 @@ class Matches:
     def of(cls, rows: Items, items: Items, row_count: int) -> "Matches":
         item_count = int(items.max(initial=-1)) + 1
         return cls(*_grouped(rows, items, row_count), *_grouped(items, rows, item_count))
+
+    def baskets(self, rows: Indices) -> tuple[Indices, Items]:
+        """These rows' lengths, and their items one after another."""
+        lengths = (self.row_starts[rows + 1] - self.row_starts[rows]).astype(np.int64)
+        return lengths, self.row_items[spans(self.row_starts[rows], lengths)]
 
     def extended(self, rows: Items, items: Items) -> "Matches":
         """With the matches of further items."""

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from bloomtally.counting.filters import MIN_LOG_BITS, Filters, run_words
+from bloomtally.counting.tags import NO_TAGS, Tags
 from bloomtally.native.arrays import Bytes, Indices, Records, Words, starts_of
 from bloomtally.native.kernel import kernel
 from bloomtally.native.lanes import LANES
@@ -90,14 +91,15 @@ class Slices:
 
     runs: Records
     bits: Bytes
+    tags: Tags = NO_TAGS
 
     @classmethod
     def of(cls, filters: Filters) -> "Slices":
         if (np.diff(filters.runs["log_bits"]) < 0).any():
             filters = filters.take(np.argsort(filters.runs["log_bits"], kind="stable"))
         size = _tiles(filters.runs)[1]
-        bits = np.zeros(size + SLACK, np.uint8)
-        slices = cls(filters.runs, bits[-bits.ctypes.data % SLACK :][:size])  # A column is one cache line.
+        bits = np.zeros(size + SLACK, np.uint8)  # With room to align it, so that a column is one cache line.
+        slices = cls(filters.runs, bits[-bits.ctypes.data % SLACK :][:size], Tags.of(filters))
         slices._turn(filters.words, back=False)
         return slices
 
@@ -112,7 +114,7 @@ class Slices:
     def filters(self) -> Filters:
         words = np.empty(run_words(self.runs).sum(), np.uint64)
         self._turn(words, back=True)
-        return Filters(np.array(self.runs), words)
+        return Filters(np.array(self.runs), words, self.tags.by_row())
 
     def _turn(self, words: Words, back: bool) -> None:
         block = np.empty(TILE_ROWS, np.uint64)

@@ -1,11 +1,10 @@
 """Incremental support counters: a known candidate costs only the baskets that came or went since it was counted."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from bloomtally.counting.selection import Selection
+from bloomtally.counting.selection import Scope
 from bloomtally.errors import LimitError
 from bloomtally.limits import EXPLOSION_REMEDY, Limits
 from bloomtally.mining.itemsets import Level
@@ -21,14 +20,6 @@ def _set_bytes(sets: Items) -> int:
     return sets.nbytes + 32 * len(sets)  # With its count, and its hash and slots in the index.
 
 
-@dataclass(frozen=True)
-class Scope:
-    """A selection, and how many baskets it held. The number shows whether any were deleted meanwhile."""
-
-    selection: Selection
-    baskets: int
-
-
 class Source(Protocol):
     """Counts over a scope, less those over the scope `before`. It reads only where the two differ."""
 
@@ -39,26 +30,39 @@ class Source(Protocol):
 
 
 class Tally:
-    """A mining.search.Counter over `scope`. Move the scope, and the counters follow when next asked.
+    """A mining.search.Counter over `scope`. Move it, and the counters follow when next asked.
 
     Each table remembers its own scope, so a search that fails halfway leaves them all usable.
     """
 
     def __init__(self, source: Source, scope: Scope, limits: Limits) -> None:
-        self.scope = scope
-        self.room = limits.memory_mb << 20  # Bytes. Less where other tallies share the limit.
-        self._source = source
+        self.move(source, scope, limits.memory_mb << 20)
         self._levels: dict[int, tuple[Scope, Level]] = {}
         self._pairs = scope, np.empty(0, np.int32), Pairs.join()
+
+    def move(self, source: Source, scope: Scope, room: int) -> None:
+        """`room` is in bytes, and less than the limit where other tallies share that."""
+        self._source: Source | None = source
+        self.scope = scope
+        self.room = room
+
+    def rest(self) -> None:
+        """Let go of the source until the next move, since it may keep deleted segments mapped."""
+        self._source = None
+
+    @property
+    def source(self) -> Source:
+        assert self._source, "a tally at rest counts nothing"
+        return self._source
 
     @property
     def size(self) -> int:
         """How many counters it keeps."""
-        return len(self._pairs[2]) + sum(len(level) for _, level in self._levels.copy().values())
+        return len(self._pairs[2]) + sum(len(level) for _, level in self._levels.values())
 
     @property
     def bytes(self) -> int:
-        levels = self._levels.copy().values()
+        levels = self._levels.values()
         return _PAIR_BYTES * len(self._pairs[2]) + sum(_set_bytes(level.sets) for _, level in levels)
 
     def _make_room(self, more: int) -> None:
@@ -73,17 +77,17 @@ class Tally:
         size = sets.shape[1]
         if size not in self._levels:
             self._make_room(_set_bytes(sets))
-            counts = self._source.count(sets, self.scope, None)
+            counts = self.source.count(sets, self.scope, None)
             self._levels[size] = self.scope, Level(sets, counts)
             return counts
         before, known = self._levels[size]
         if before != self.scope:
-            known = known.recounted(known.counts + self._source.count(known.sets, self.scope, before))
+            known = known.recounted(known.counts + self.source.count(known.sets, self.scope, before))
         rows = known.find(sets)
         if len(late := np.flatnonzero(rows < 0)):
             self._make_room(_set_bytes(sets[late]))
             rows[late] = len(known) + np.arange(len(late))
-            counted_back = self._source.count(sets[late], self.scope, None)
+            counted_back = self.source.count(sets[late], self.scope, None)
             known = Level(np.concatenate([known.sets, sets[late]]), np.concatenate([known.counts, counted_back]))
         self._levels[size] = self.scope, known
         return known.counts[rows]
@@ -91,10 +95,10 @@ class Tally:
     def pairs(self, items: Items) -> Pairs:
         before, known, pairs = self._pairs
         if before != self.scope and len(known):
-            pairs += self._source.pairs(known, np.ones(len(known), np.bool_), self.scope, before)
+            pairs += self.source.pairs(known, np.ones(len(known), np.bool_), self.scope, before)
         together = np.union1d(known, items)
         if (late := ~np.isin(together, known)).any():
-            pairs += self._source.pairs(together, late, self.scope, None)
+            pairs += self.source.pairs(together, late, self.scope, None)
         self._make_room(_PAIR_BYTES * (len(pairs) - len(self._pairs[2])))
         self._pairs = self.scope, together, pairs
         return pairs

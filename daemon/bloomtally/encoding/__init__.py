@@ -1,1 +1,1 @@
-"""Keys, filters and labels: all that needs the owner's secret."""
+"""Keys, and what a key turns names into: filters, labels and tags."""

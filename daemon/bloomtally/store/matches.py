@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bloomtally.counting.announced import Announced
 from bloomtally.counting.matching import Matches, match
-from bloomtally.native.arrays import Positions, starts_of
+from bloomtally.native.arrays import Words, starts_of
 from bloomtally.store.segment import Segment
 
 _SMALL_BYTES = 1 << 18
@@ -21,30 +22,38 @@ _SMALL_BYTES = 1 << 18
 
 @dataclass
 class _Entry:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    items: int = 0
+    unmatched: Words | None  # The items that the segment lists and that were not announced yet. None stands for all.
+    announced: int = 0  # How many were, when it was last matched.
     matches: Matches | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class MatchCache:
+    """Threads may share it: each segment's entry has a lock."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._entries: weakref.WeakKeyDictionary[Segment, _Entry] = weakref.WeakKeyDictionary()
 
-    def matches(self, segment: Segment, positions: Positions) -> Matches:
-        """For these items, which only ever grow. Those that are new to the segment are counted back over it."""
-        entry = self._entries.setdefault(segment, _Entry())
+    def matches(self, segment: Segment, announced: Announced) -> Matches:
+        """Items that were announced after the segment was last matched are counted back over it."""
+        entry = self._entries.setdefault(segment, _Entry(segment.listed))
         with entry.lock:
+            if entry.matches is not None and entry.announced >= len(announced):
+                return entry.matches
+            segment.verify() if entry.matches is None else segment.verify_size()
+            if entry.unmatched is None:
+                items, unmatched = np.arange(entry.announced, len(announced), dtype=np.int32), None
+            else:
+                items, unmatched = announced.among(entry.unmatched)
+            rows, places = match(segment.slices, announced.positions[items])
             if entry.matches is None:
+                entry.matches = self._mapped(Matches.of(rows, items[places], segment.table.rows))
+            elif len(rows):
                 segment.verify()
-                entry.matches = self._mapped(Matches.of(*match(segment.slices, positions), segment.table.rows))
-            elif entry.items < len(positions):
-                segment.verify_size()
-                rows, items = match(segment.slices, positions[entry.items :])
-                if len(rows):
-                    segment.verify()
-                    entry.matches = self._mapped(entry.matches.extended(rows, items + np.int32(entry.items)))
-            entry.items = max(entry.items, len(positions))
+                entry.matches = self._mapped(entry.matches.extended(rows, items[places]))
+            entry.unmatched = unmatched
+            entry.announced = len(announced)
             return entry.matches
 
     def _mapped(self, matches: Matches) -> Matches:

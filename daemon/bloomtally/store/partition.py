@@ -5,8 +5,9 @@ from Kafka: normally just the newest records, but also whatever a damaged segmen
 """
 
 import logging
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,10 +15,11 @@ from msgspec.structs import replace
 from bloomtally.counting.filters import Filters
 from bloomtally.counting.slices import Slices
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Mask, Records
+from bloomtally.native.arrays import Mask, Records, Words
 from bloomtally.store.manifest import Entry, read_manifest, write_manifest
 from bloomtally.store.segment import (
     SUFFIX,
+    VERSION,
     Damaged,
     Header,
     Segment,
@@ -26,18 +28,16 @@ from bloomtally.store.segment import (
     write_segment,
 )
 
-SEGMENT_ROWS = 1 << 17
-SEGMENT_BYTES = 64 << 20
-_MERGE_AT = 8  # Neighbours of about one size are merged when there are this many.
-_PURGE_HOURS = 24  # Expired baskets stay at most this long, so that a segment is not rewritten every hour.
-
 logger = logging.getLogger(__name__)
 
 
 class PartitionStore:
-    def __init__(self, folder: Path, partition: int, claim: str, on_damage: Callable[[], None]) -> None:
-        self.folder, self.partition, self._claim = folder, partition, claim
-        self.segments: tuple[Segment, ...] = ()  # By offset. Replaced whole, so other threads may read it.
+    def __init__(self, folder: Path, partition: int, claims: Sequence[str], on_damage: Callable[[], None]) -> None:
+        """`claims` are the names that the prefix has had, the present one first."""
+        self.folder = folder
+        self.partition = partition
+        self.segments: tuple[Segment, ...] = ()  # By offset.
+        self._claims = claims
         self._on_damage = on_damage
         self._manifest = folder / "manifest.sqlite"
         self._listed: set[Entry] = set()
@@ -72,10 +72,9 @@ class PartitionStore:
         except Damaged as damage:
             self._report(damage, "reading its records from Kafka again")
             return None
-        if (segment.header.claim, segment.header.partition) != (self._claim, self.partition):
+        if segment.header.claim not in self._claims or segment.header.partition != self.partition:
             raise InputError(
-                f"{path} belongs to another prefix or partition, or the control topic was made anew: "
-                "check --prefix, or use an empty --state-dir"
+                f"{path} belongs to another prefix or partition: check --prefix, or use an empty --state-dir"
             )
         return segment
 
@@ -118,32 +117,38 @@ class PartitionStore:
         unseen[order] = fresh
         return unseen
 
-    def append(self, filters: Filters, first: int, stop: int, last_record: tuple[int, int] | None) -> None:
-        header = Header(claim=self._claim, partition=self.partition, first=first, stop=stop, last_record=last_record)
-        self._checkpoint((), [self._write(header, Slices.of(filters))])
+    def append(self, filters: Filters, listed: Words | None, first: int, stop: int, **header: Any) -> None:
+        """Store what lay between two offsets. The keywords are further fields of the segment's header."""
+        new = Header(claim=self._claims[0], partition=self.partition, first=first, stop=stop, **header)
+        self.replace((), [(new, Slices.of(filters), listed)])
 
-    def _write(self, header: Header, slices: Slices) -> Segment:
-        self._serial += 1
-        return write_segment(self.folder / f"{self._serial:012}{SUFFIX}", header, slices)
-
-    def _checkpoint(self, old: Collection[Segment], new: Sequence[Segment]) -> None:
+    def replace(self, old: Collection[Segment], contents: Iterable[tuple[Header, Slices, Words | None]]) -> None:
         """Put new segments in the place of old ones, if any.
 
-        1. The new files are written and synced (by _write). After a crash here they are unlisted, and deleted.
+        1. The new files are written and synced. After a crash here they are unlisted, and deleted.
         2. One transaction lists them with their offsets. From here on they are the truth.
         3. The old files are deleted. After a crash here, the next start does that.
         """
-        segments = _by_offset([*(segment for segment in self.segments if segment not in old), *new])
+        new: list[Segment] = []
         try:
-            self._list(segments)
-        except Damaged as damage:
-            self._report(damage, "making it again from the segments")
-            self._relist(segments)
+            for header, slices, listed in contents:
+                self._serial += 1
+                header = replace(header, v=VERSION, claim=self._claims[0])
+                new.append(write_segment(self.folder / f"{self._serial:012}{SUFFIX}", header, slices, listed))
+            segments = _by_offset([*(segment for segment in self.segments if segment not in old), *new])
+            self._record(segments)
         except OSError:
             _delete(new)
             raise
         self.segments = segments
         _delete(old)
+
+    def _record(self, segments: Sequence[Segment]) -> None:
+        try:
+            self._list(segments)
+        except Damaged as damage:
+            self._report(damage, "making it again from the segments")
+            self._relist(segments)
 
     def _list(self, segments: Sequence[Segment]) -> None:
         entries = {(segment.path.name, segment.header.first, segment.header.stop) for segment in segments}
@@ -156,49 +161,23 @@ class PartitionStore:
         self._listed = set()
         self._list(segments)
 
-    def _rewrite(self, old: Sequence[Segment], retracted: Collection[int] = (), since: int | None = None) -> None:
-        """Neighbouring segments as one, less the baskets that are retracted or expired."""
-        for segment in old:
-            try:
-                segment.verify()
-            except Damaged as damage:
-                return self.discard(segment, damage)
-        filters = Filters.join([segment.slices.filters() for segment in old])
-        kept = ~np.isin(filters.runs["batch"], np.array(list(retracted), np.uint64))
-        floors = [segment.header.kept_since for segment in old]
-        if since is not None and (filters.runs["hour"] < since).any():
-            kept &= filters.runs["hour"] >= since
-            floors.append(since)
-        kept_since = max((floor for floor in floors if floor is not None), default=None)
-        header = replace(old[-1].header, first=old[0].header.first, kept_since=kept_since)
-        return self._checkpoint(old, [self._write(header, Slices.of(filters.take(kept)))])
-
-    def tidy(self, retracted: frozenset[int], since: int | None) -> bool:
-        """Do one piece of upkeep, and say whether there was any."""
-        if self.hole()[1] is not None:
-            return False
-        for segment in self.segments:
-            if not retracted.isdisjoint(segment.table.last_sequences) or _worth_purging(segment, since):
-                self._rewrite([segment], retracted, since)
-                return True
-        if small := _mergeable(self.segments):
-            self._rewrite(small)
-        return bool(small)
-
     def begin_anew(self) -> None:
         """Move every segment before offset 0, so that its baskets stay in all cuts of a topic made anew."""
-        shift, moved = self.segments[-1].header.stop, []
-        for segment in self.segments:
-            runs, header = segment.table.runs.copy(), segment.header
+        shift = self.segments[-1].header.stop
+
+        def moved(segment: Segment) -> tuple[Header, Slices, Words | None]:
+            runs = segment.table.runs.copy()
             runs["offset"] -= shift
-            header = replace(header, first=header.first - shift, stop=header.stop - shift, last_record=None)
-            moved.append(self._write(header, Slices(runs, segment.slices.bits)))
-        self._checkpoint(self.segments, moved)
+            old = segment.header
+            header = replace(old, first=old.first - shift, stop=old.stop - shift, last_record=None)
+            return header, Slices(runs, segment.slices.bits, segment.slices.tags), segment.listed
+
+        self.replace(self.segments, map(moved, self.segments))
         self.origin -= shift
 
 
 def _by_offset(segments: Collection[Segment]) -> tuple[Segment, ...]:
-    return tuple(sorted(segments, key=lambda segment: segment.header.first))
+    return tuple(sorted(segments, key=lambda segment: (segment.header.first, segment.header.stop)))
 
 
 def _overlap(one: Segment, other: Segment) -> bool:
@@ -208,23 +187,3 @@ def _overlap(one: Segment, other: Segment) -> bool:
 def _delete(segments: Collection[Segment]) -> None:
     for segment in segments:
         segment.path.unlink(missing_ok=True)
-
-
-def _worth_purging(segment: Segment, since: int | None) -> bool:
-    hours = segment.table.hours
-    return since is not None and bool(hours) and (hours.stop <= since or hours.start <= since - _PURGE_HOURS)
-
-
-def _mergeable(segments: Sequence[Segment]) -> Sequence[Segment]:
-    """Neighbours of which the largest holds under half, so that a basket is rewritten only a few times."""
-    for first in range(len(segments) - _MERGE_AT + 1):
-        rows = size = largest = 0
-        stop = first
-        for segment in segments[first : first + 4 * _MERGE_AT]:
-            if rows + segment.table.rows > SEGMENT_ROWS or size + len(segment.data) > SEGMENT_BYTES:
-                break
-            rows, size, stop = rows + segment.table.rows, size + len(segment.data), stop + 1
-            largest = max(largest, segment.table.rows)
-        if stop - first >= _MERGE_AT and 2 * largest <= rows:
-            return segments[first:stop]
-    return ()

@@ -1,19 +1,22 @@
-"""One prefix's topics as messages: where the wire format meets the log."""
+"""One prefix's topics as sealed messages: where the wire format meets the log."""
 
-import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import Any, Generic
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
-from bloomtally.errors import BrokerError, InputError, LimitError
+from bloomtally.encoding.keys import Key
+from bloomtally.errors import BrokerError, LimitError
 from bloomtally.limits import MESSAGE_BYTES
-from bloomtally.transport.log import Log, OutOfRange, Record
+from bloomtally.transport.log import Log, Record
 from bloomtally.transport.topics import Role, topics
-from bloomtally.wire.envelope import Assembler, Kind, Message, Unreadable, records
+from bloomtally.wire import seals
+from bloomtally.wire.envelope import Message, Part
+from bloomtally.wire.reasons import Unreadable
+from bloomtally.wire.releases import release_name
+from bloomtally.wire.seals import Seal
 
-_STALL_SECONDS = 60
+_COMPACTED = ("control", "ledger")
 
 
 class Outbox:
@@ -48,9 +51,12 @@ class Outbox:
             raise
 
 
-class Channel:
+class Topics:
+    """What needs no key."""
+
     def __init__(self, log: Log, prefix: str) -> None:
-        self.log, self.prefix = log, prefix
+        self.log = log
+        self.prefix = prefix
 
     def topic(self, role: Role) -> str:
         return f"{self.prefix}.{role}"
@@ -73,84 +79,55 @@ class Channel:
     def end(self, role: Role) -> int:
         return self.log.ends(self.topic(role), [0])[0]
 
-    def cut(self, partitions: int) -> tuple[int, ...]:
-        """Everything acknowledged so far."""
+    def offsets(self, partitions: int) -> tuple[int, ...]:
+        """Where each partition of `transactions` ends, which is past everything acknowledged so far."""
         ends = self.log.ends(self.topic("transactions"), range(partitions))
         return tuple(ends[partition] for partition in range(partitions))
 
-    def send(self, role: Role, *messages: Message) -> list[str]:
-        """Write the messages, wait for the broker, and return the keys of their records."""
-        return self.send_encoded(role, *((message.record_key, msgspec.json.encode(message)) for message in messages))
 
-    def send_encoded(self, role: Role, *messages: tuple[str, bytes]) -> list[str]:
-        outbox, keys = Outbox(self.log), []
-        for message_key, message in messages:
-            if len(message) > MESSAGE_BYTES:
-                raise LimitError(f"a message would take over {MESSAGE_BYTES >> 20:,} MiB: raise --min-support")
-            for key, value in records(message_key, message):
-                outbox.append(self.topic(role), 0, key, value)
-                keys.append(key)
+class Channel(Topics):
+    """Threads may share it. Each write returns once the broker has acknowledged all of it."""
+
+    def __init__(self, log: Log, prefix: str, key: Key) -> None:
+        super().__init__(log, prefix)
+        self.key = key
+
+    def send(self, role: Role, *messages: Message) -> list[str]:
+        """Returns the keys of their records."""
+        parts = (_parts(message.seal, message.record_name, msgspec.json.encode(message)) for message in messages)
+        return self._write(role, (part for own in parts for part in own))
+
+    def publish(self, job: str, number: int, release: bytes, readers: Iterable[str]) -> None:
+        """Write an encoded release, for the owner and the readers with these addresses."""
+        parts = _parts(Seal.RELEASE, release_name(job, number, self.end("results")), release)
+        self._write("results", parts, list(map(bytes.fromhex, readers)))
+
+    def _write(self, role: Role, parts: Iterable[Part], readers: Sequence[bytes] = ()) -> list[str]:
+        topic = self.topic(role)
+        outbox = Outbox(self.log)
+        keys = []
+        for part in parts:
+            key = seals.record_key(self.key, part.seal, topic, part.record_name) if role in _COMPACTED else ""
+            place = seals.place_of(topic, 0, key.encode())
+            outbox.append(topic, 0, key, seals.seal_message(self.key, part.seal, place, part.plaintext(), readers))
+            keys.append(key)
         outbox.flush()
         return keys
 
-    def delete(self, role: Role, keys: list[str]) -> None:
+    def delete(self, role: Role, keys: Iterable[str]) -> None:
         """Let compaction drop these records."""
         outbox = Outbox(self.log)
         for key in keys:
             outbox.append(self.topic(role), 0, key, None)
         outbox.flush()
 
+    def open(self, role: Role, record: Record) -> Part:
+        if record.value is None:
+            raise Unreadable("format")
+        return Part.parse(*seals.open_message(self.key, seals.place_of(self.topic(role), 0, record.key), record.value))
 
-class Tail(Generic[Kind]):
-    """Follows a topic of one partition, from its beginning unless moved. For one thread at a time."""
 
-    def __init__(self, channel: Channel, role: Role, kinds: Any) -> None:
-        self.position = 0
-        self.assembler: Assembler[Kind] = Assembler(kinds)
-        self._channel, self._role = channel, role
-        self._topic = channel.topic(role)
-        self._cursor = channel.log.cursor(self._topic)
-
-    def skip(self) -> None:
-        self.position = self._channel.end(self._role)
-
-    def records(self) -> Iterator[Record]:
-        """At least all that were acknowledged before the call. It reads only when there are some, to idle cheaply."""
-        end, moved = self._channel.end(self._role), time.monotonic()
-        if end < self.position:
-            raise OutOfRange(f"{self._topic} was made anew, and what it held is lost")
-        while self.position < end:
-            try:
-                fetched = self._cursor.read({0: self.position})[0]
-            except OutOfRange:
-                if (beginning := self._channel.log.beginnings(self._topic, [0])[0]) <= self.position:
-                    raise
-                self.position = beginning
-                continue
-            if fetched.next > self.position:
-                moved = time.monotonic()
-            elif time.monotonic() - moved > _STALL_SECONDS:
-                raise BrokerError(f"{self._topic} gives no records: raise kafka.client.receive_message_max_bytes")
-            for record in fetched.records:
-                self.position = record.offset + 1
-                yield record
-            self.position = fetched.next
-
-    def messages(self, key_start: str = "") -> Iterator[Kind]:
-        """The whole messages whose record keys start so. Records that are not messages are passed over."""
-        start = key_start.encode()
-        for record in self.records():
-            wanted = record.value is not None and (record.key or b"").startswith(start)
-            if wanted and (message := self.decode(record.value or b"")) is not None:
-                yield message
-
-    def decode(self, value: bytes) -> Kind | None:
-        try:
-            return self.assembler.add(value)
-        except Unreadable as error:
-            if error.reason == "version":
-                raise InputError(f"{self._topic} has a message from a newer bloomtally: upgrade") from error
-            return None
-
-    def close(self) -> None:
-        self._cursor.close()
+def _parts(seal: Seal, name: str, text: bytes) -> Iterable[Part]:
+    if len(text) > MESSAGE_BYTES:
+        raise LimitError(f"a message would take over {MESSAGE_BYTES >> 20:,} MiB: raise --min-support")
+    return Part.split(seal, name, text)

@@ -6,24 +6,22 @@ For images and read-only installs, so that no first request waits for the compil
 import tempfile
 from pathlib import Path
 
-from bloomtally.client.connection import Connection
 from bloomtally.client.owner.owner import Owner
 from bloomtally.client.reader.reader import Reader
 from bloomtally.config.settings import load_config
 from bloomtally.demo.shop import shop_baskets
-from bloomtally.encoding.keys import OwnerKey
+from bloomtally.encoding.keys import Key
+from bloomtally.transport.channel import Topics
 from bloomtally.transport.memory import MemoryLog
 from bloomtally.worker.daemon import Worker
 
 
 def warm(folder: Path) -> None:
-    log, key, config = (
-        MemoryLog(),
-        OwnerKey.generate(),
-        load_config(None, worker={"state_dir": str(folder / "state")}),
-    )
-    Connection(config=config, log=log).channel.create_topics(1)
-    worker = Worker(config, lambda: log)
+    log = MemoryLog()
+    key = Key.generate()
+    config = load_config(None, worker={"state_dir": str(folder / "state")})
+    Topics(log, config.kafka.prefix).create_topics(1)
+    worker = Worker(config, key.worker(), lambda: log)
     worker.start()
     try:
         baskets = folder / "baskets.txt"
@@ -34,7 +32,7 @@ def warm(folder: Path) -> None:
         owner.add_job("warm", min_support=0.02, every="0s", max_length=3)
         reader = Reader(key, log=log)
         reader.latest("warm", timeout=600)
-        owner.send(shop_baskets(200, seed=2))
+        owner.send(shop_baskets(2000, seed=2), order_id=list(range(2000)))
         next(reader.watch("warm", after=1, timeout=600))
     finally:
         worker.stop()

@@ -1,1 +1,1 @@
-"""Frames and messages, as docs/wire-format.md defines them."""
+"""Seals, frames and messages, as docs/wire-format.md defines them."""

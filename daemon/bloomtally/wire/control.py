@@ -1,18 +1,24 @@
-"""The `control` topic: what owners and operators tell workers, and what it all adds up to."""
+"""The lasting messages of the `control` topic: the claim, items, batches, jobs and readers."""
 
-from typing import Annotated, TypeAlias
+import hashlib
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
-import numpy as np
-from msgspec import Meta
+from msgspec import Meta, field
+from msgspec.structs import replace
 
-from bloomtally import limits
-from bloomtally.counting.filters import MAX_LOG_BITS, item_id
+from bloomtally.counting.filters import MAX_LOG_BITS
+from bloomtally.limits import READERS
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
-from bloomtally.wire.envelope import Id, Message, Natural, Unreadable
+from bloomtally.wire.envelope import Id, Message, Natural, new_id
+from bloomtally.wire.seals import Seal
 
 JOB_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}\Z"
+
+_ANNOUNCED = 64
+_RETRACTED = 20_000
 
 JobName = Annotated[str, Meta(pattern=JOB_NAME)]
 Hour = Annotated[int, Meta(ge=-(1 << 31), le=(1 << 31) - 1)]
@@ -20,217 +26,180 @@ Hours = Annotated[int, Meta(ge=1, le=1_000_000)]
 Label = Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]*\Z", max_length=2048)]
 Filter = Annotated[list[Annotated[int, Meta(ge=0, lt=1 << MAX_LOG_BITS)]], Meta(min_length=1, max_length=4096)]
 Listed = list[Annotated[list[Id], Meta(min_length=1, max_length=64)]]
+Address = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
 
-class Keyed(Message, kw_only=True):
-    key: Id
+class Copied(msgspec.Struct, frozen=True):
+    """Where an upgrade found one partition's frames of format 1, and where it put their sealed copies."""
+
+    beginning: Natural = 0
+    end: Natural = 0  # Also where the copies start.
+    copies_end: Natural = 0
+    checksum: Natural = 0  # The CRC-32C of the last copy, to know the log by.
 
 
-class Claim(Keyed, kw_only=True):
-    """The earliest one fixes the prefix's key and partitions for good."""
+class Upgraded(msgspec.Struct, frozen=True):
+    claim: Id  # The prefix's in format 1, which its segments name.
+    partitions: tuple[Copied, ...]
 
-    id: Id
-    hashes: Annotated[int, Meta(ge=limits.HASHES[0], le=limits.HASHES[-1])]
+
+class Claim(Message, kw_only=True):
+    """It gives the prefix to the key that sealed it, and fixes its partitions for good."""
+
+    seal: ClassVar[Seal] = Seal.CLAIM
     partitions: Annotated[int, Meta(ge=1, le=10_000)]
+    upgraded: Upgraded | None = None
+
+    def __post_init__(self) -> None:
+        if self.upgraded and len(self.upgraded.partitions) != self.partitions:
+            raise ValueError("`upgraded` needs an entry for each partition")
 
     @property
-    def record_key(self) -> str:
-        return f"claim/{self.id}"
+    def record_name(self) -> str:
+        return "claim"
 
 
-class Item(Keyed, kw_only=True):
+class UpgradeBegun(Message, kw_only=True):
+    """Only what lay below these offsets is carried over from format 1."""
+
+    beginnings: tuple[Natural, ...]  # Of `transactions`.
+    ends: dict[str, tuple[Natural, ...]]  # Of every topic, by its role.
+
+    @property
+    def record_name(self) -> str:
+        return "upgrade"
+
+
+class Item(msgspec.Struct):
     positions: Filter
     label: Label
 
-    @property
-    def id(self) -> str:
-        return item_id(np.array(self.positions, np.uint32))
+
+class Announcement(Message, kw_only=True):
+    """Its name is random: one that followed from an item would show anyone which senders have that item."""
+
+    seal: ClassVar[Seal] = Seal.SHARED
+    id: Id = field(default_factory=new_id)
+    items: list[Item] = []
+    groups: dict[Id, Label] = {}  # By their tags.
 
     @property
-    def record_key(self) -> str:
-        return f"item/{self.id}"
+    def record_name(self) -> str:
+        return f"announcement/{self.id}"
 
 
-class Job(Keyed, kw_only=True):
+def announcements(items: list[Item], groups: dict[str, str]) -> Iterator[Announcement]:
+    """Workers delete an announcement only if all of it was known, so each is kept short."""
+    for first in range(0, len(items), _ANNOUNCED):
+        yield Announcement(items=items[first : first + _ANNOUNCED])
+    labels = list(groups.items())
+    for first in range(0, len(labels), _ANNOUNCED):
+        yield Announcement(groups=dict(labels[first : first + _ANNOUNCED]))
+
+
+class Batch(Message, kw_only=True):
+    """Written before the batch's frames. A file counts once it is complete, and a stream as it comes."""
+
+    seal: ClassVar[Seal] = Seal.SHARED
+    id: Id
+    kind: Literal["file", "stream"]
+    name: Label
+    time: Annotated[float, Meta(ge=0, le=1e11)]
+    content: Id | None = None  # Keyed digests of a file's name and bytes, and of how it was read.
+    reading: Id | None = None
+    format: Literal[1, 2] = 2  # Of those digests.
+
+    @property
+    def record_name(self) -> str:
+        return f"batch/{self.id}/{self.kind}"
+
+
+class Delivery(Message, kw_only=True):
+    """Each partition has at least this many of the batch's frames below that offset. `baskets` completes the batch."""
+
+    seal: ClassVar[Seal] = Seal.SHARED
+    batch: Id
+    frames: tuple[Natural, ...]
+    ends: tuple[Natural, ...]
+    baskets: Natural | None = None
+
+    @property
+    def record_name(self) -> str:
+        return f"delivery/{self.batch}/{'some' if self.baskets is None else 'all'}"
+
+
+class Abandonment(Message, kw_only=True):
+    """A file that was refused halfway will never be complete. This does nothing to any other batch."""
+
+    seal: ClassVar[Seal] = Seal.SHARED
+    batch: Id
+
+    @property
+    def record_name(self) -> str:
+        return f"abandonment/{self.batch}"
+
+
+class Retraction(Message, kw_only=True):
+    """With a delivery, it completes one batch in the same moment as it takes the others back."""
+
+    seal: ClassVar[Seal] = Seal.OWNER
+    id: Id = field(default_factory=new_id)
+    batches: list[Id]
+    delivery: Delivery | None = None
+
+    @property
+    def record_name(self) -> str:
+        return f"retraction/{self.id}"
+
+
+def retractions(batches: list[str], delivery: Delivery | None = None) -> Iterator[Retraction]:
+    """As few as fit a record each. The first carries the delivery."""
+    for first in range(0, len(batches), _RETRACTED):
+        yield Retraction(batches=batches[first : first + _RETRACTED], delivery=None if first else delivery)
+
+
+class Recipient(msgspec.Struct, frozen=True):
+    """A reader, as the worker knows it."""
+
+    address: Address
+    name: Label
+
+
+class JobChange(Message, kw_only=True):
+    """Of one job's changes the highest number holds, so neither a replay nor compaction brings an older one back."""
+
     name: JobName
+    number: Natural
+    id: Id = field(default_factory=new_id)  # It settles a tie.
+
+    @property
+    def record_name(self) -> str:
+        return f"job/{self.name}/{self.number}/{self.id}"
+
+
+class Job(JobChange, kw_only=True):
     query: Query
     terms: Terms = Terms()
     every: Annotated[float, Meta(ge=0)] = 60.0
     window: Hours | None = None
     candidates: Listed | None = None
+    readers: Annotated[tuple[Recipient, ...], Meta(max_length=READERS)] = ()
 
     @property
-    def record_key(self) -> str:
-        return f"job/{self.name}"
+    def definition(self) -> str:
+        """A digest, which stays the same if the job is added again as it was."""
+        return hashlib.blake2b(msgspec.json.encode(replace(self, number=0, id="")), digest_size=8).hexdigest()
 
 
-class JobRemoved(Keyed, kw_only=True):
-    """A record and not a tombstone, since tombstones expire."""
-
-    name: JobName
-
-    @property
-    def record_key(self) -> str:
-        return f"job/{self.name}"
+class JobRemoved(JobChange, kw_only=True):
+    pass
 
 
-class Batch(Keyed, kw_only=True):
-    """The owner's own note of what was sent. Workers need none of it."""
+class ReaderRemoved(Message, kw_only=True):
+    """For good, and from every job, also those defined later."""
 
-    id: Id
-    name: Label
-    time: Annotated[float, Meta(ge=0, le=1e11)]
-    content: Id | None = None  # Of a file: keyed digests of its name and bytes, and of how it was read.
-    reading: Id | None = None
-    baskets: Natural | None = None  # Set once all of them are acknowledged.
+    reader: Recipient
 
     @property
-    def record_key(self) -> str:
-        return f"batch/{self.id}"
-
-
-class Retraction(Keyed, kw_only=True):
-    batch: Id
-
-    @property
-    def record_key(self) -> str:
-        return f"retraction/{self.batch}"
-
-
-class View(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
-    """Which baskets. A reply names its view in full, and later rounds repeat that."""
-
-    cut: tuple[Natural, ...] | None = None
-    since: Hour | None = None
-    until: Hour | None = None
-    window: Hours | None = None
-    group: Id | None = None
-    baskets: Natural | None = None
-
-
-class Request(Message, kw_only=True):
-    """Something that wants a reply. The sender deletes it afterwards."""
-
-    id: Id
-    deadline: float
-
-    @property
-    def record_key(self) -> str:
-        return f"request/{self.id}"
-
-
-class Question(Request, kw_only=True):
-    """For the frequent sets, which the worker grows, or finds among listed candidates."""
-
-    key: Id
-    query: Query
-    view: View = View()
-    candidates: Listed | None = None
-
-
-class Round(Request, kw_only=True):
-    """One round of the paper's Algorithm 1: the supports of listed candidates."""
-
-    key: Id
-    view: View = View()
-    items: list[Id] = []
-    size: Annotated[int, Meta(ge=1, le=64)] = 1
-    sets: list[Annotated[int, Meta(ge=0, lt=1 << 31)]] = []  # Indices into items, `size` to a set.
-    filters: list[Filter] = []  # Literal candidates, counted after the sets.
-
-    def __post_init__(self) -> None:
-        if len(self.sets) % self.size or max(self.sets, default=-1) >= len(self.items):
-            raise ValueError("`sets` must be whole sets of indices into `items`")
-
-
-class Gap(msgspec.Struct, frozen=True):
-    """Offsets whose baskets neither the worker nor Kafka has any more."""
-
-    partition: int
-    start: int
-    stop: int
-    anew: bool = False  # The topic was made anew: what the old one held from `start` on is unknown.
-
-    def __str__(self) -> str:
-        if self.anew:
-            return f"partition {self.partition} was made anew, so whatever followed offset {self.start - 1} is lost"
-        return f"partition {self.partition} lacks offsets {self.start} to {self.stop - 1}, which Kafka has dropped"
-
-
-class StatusRequest(Request, kw_only=True):
-    accept: list[Gap] = []  # Gaps that the operator gives up on.
-
-
-ControlMessage: TypeAlias = Claim | Item | Job | JobRemoved | Batch | Retraction | Question | Round | StatusRequest
-
-
-class ControlState:
-    """The same after compaction as before, and whatever the order of records under different keys."""
-
-    def __init__(self, item_limit: int) -> None:
-        self.claim: Claim | None = None
-        self.ids: list[str] = []  # An item's place here is its number in this process, and in no other.
-        self.numbers: dict[str, int] = {}
-        self.labels: list[str] = []
-        self.positions = np.empty((0, 0), np.uint32)  # With spare rows at the end.
-        self.too_many_items = False
-        self.jobs: dict[str, Job] = {}
-        self.batches: dict[str, Batch] = {}
-        self.retracted: frozenset[str] = frozenset()
-        self.requests: dict[str, Question | Round | StatusRequest] = {}
-        self._item_limit = item_limit
-        self._early: list[ControlMessage] = []
-
-    def apply(self, message: ControlMessage) -> None:
-        if isinstance(message, StatusRequest):
-            self.requests[message.id] = message
-        elif self.claim is None:
-            self._await_claim(message)
-        elif message.key != self.claim.key:
-            raise Unreadable("key", "it was made with another key")
-        elif isinstance(message, Item):
-            self._add(message, self.claim.hashes)
-        elif isinstance(message, Job):
-            self.jobs[message.name] = message
-        elif isinstance(message, JobRemoved):
-            self.jobs.pop(message.name, None)
-        elif isinstance(message, Batch):
-            self.batches[message.id] = message
-        elif isinstance(message, Retraction):
-            self.retracted |= {message.batch}
-        elif isinstance(message, Request):
-            self.requests[message.id] = message
-
-    def withdraw(self, record_key: str) -> None:
-        kind, _, name = record_key.partition("/")
-        if kind == "request":
-            self.requests.pop(name.partition("#")[0], None)
-
-    def _await_claim(self, message: ControlMessage) -> None:
-        if not isinstance(message, Claim):
-            self._early += [message][: self._item_limit - len(self._early)]
-            return
-        self.positions = np.empty((1024, message.hashes), np.uint32)
-        self.claim = message
-        for early in self._early:
-            try:
-                self.apply(early)
-            except Unreadable:
-                continue
-        self._early = []
-
-    def _add(self, item: Item, hashes: int) -> None:
-        if len(item.positions) != hashes:
-            raise Unreadable("format", f"an item needs {hashes} positions")
-        if (name := item.id) in self.numbers:
-            return
-        if (number := len(self.ids)) == self._item_limit:
-            self.too_many_items = True
-            return
-        if number == len(self.positions):
-            self.positions = np.concatenate([self.positions, np.empty_like(self.positions)])
-        # In this order, since other threads match len(ids) items and may count any that has a number.
-        self.positions[number] = item.positions
-        self.labels.append(item.label)
-        self.ids.append(name)
-        self.numbers[name] = number
+    def record_name(self) -> str:
+        return f"reader/{self.reader.address}"

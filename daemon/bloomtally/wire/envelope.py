@@ -1,16 +1,21 @@
-"""JSON messages as Kafka records: versioned, and split into numbered parts where large."""
+"""Messages are JSON, in one or more parts. Each part is sealed alone, so nothing unproved is ever buffered."""
 
 import secrets
+import struct
 from collections.abc import Iterator
-from typing import Annotated, Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
 from msgspec import Meta
 
 from bloomtally.limits import MESSAGE_BYTES
+from bloomtally.wire.reasons import Unreadable
+from bloomtally.wire.seals import Seal, padded
 
-VERSION = 1
-_PART_CHARS = 200_000  # Four bytes each at worst, so a part stays under Kafka's 1 MiB.
+PART_BYTES = 800_000
+_PART = struct.Struct("<8sIIIH")
+_OPEN_MESSAGES = 256  # A sender writes its parts one after another, so few messages are ever unfinished at once.
 
 Id = Annotated[str, Meta(pattern=r"^[0-9a-f]{16}\Z")]
 Natural = Annotated[int, Meta(ge=0, le=1 << 62)]
@@ -25,92 +30,97 @@ def _tag(class_name: str) -> str:
 
 
 class Message(msgspec.Struct, kw_only=True, tag=_tag):
-    v: int = VERSION
+    seal: ClassVar[Seal] = Seal.PRIVATE  # It counts under this seal and no other.
 
     @property
-    def record_key(self) -> str:
-        """What compaction goes by, and what lets a reader pass over a record without decoding it."""
+    def record_name(self) -> str:
+        """What compaction goes by, and what lets a reader pass over a message without decoding it.
+
+        All messages of one name must mean the same, or replaying an earlier one would undo a later one.
+        """
         raise NotImplementedError
 
 
-class Part(Message, kw_only=True):
-    message: Id
-    index: Natural
-    of: Annotated[int, Meta(ge=1, le=MESSAGE_BYTES // _PART_CHARS + 1)]
-    text: str
+@dataclass(frozen=True)
+class Part:
+    seal: Seal
+    name: str
+    message: bytes  # Random, and the same in all parts of one writing of a message.
+    index: int
+    count: int
+    text: bytes
+
+    @classmethod
+    def split(cls, seal: Seal, name: str, text: bytes) -> Iterator["Part"]:
+        message = secrets.token_bytes(8)
+        firsts = range(0, len(text), PART_BYTES)
+        for index, first in enumerate(firsts):
+            yield cls(seal, name, message, index, len(firsts), text[first : first + PART_BYTES])
+
+    @classmethod
+    def parse(cls, seal: Seal, plaintext: bytes) -> "Part":
+        try:
+            message, index, count, size, name_size = _PART.unpack_from(plaintext)
+            start = _PART.size + name_size
+            name = plaintext[_PART.size : start].decode()
+        except (struct.error, UnicodeError):
+            raise Unreadable("format") from None
+        # A producer's messages are short, so no producer can make anyone hold parts.
+        most = -(-MESSAGE_BYTES // PART_BYTES) if seal in (Seal.PRIVATE, Seal.RELEASE) else 1
+        if not index < count <= most or start + size > len(plaintext):
+            raise Unreadable("format")
+        return cls(seal, name, message, index, count, plaintext[start : start + size])
+
+    @property
+    def record_name(self) -> str:
+        return self.name if self.count == 1 else f"{self.name}#{self.message.hex()}.{self.index}"
+
+    def plaintext(self) -> bytes:
+        name = self.name.encode()
+        return padded(_PART.pack(self.message, self.index, self.count, len(self.text), len(name)) + name + self.text)
 
 
-class _Version(msgspec.Struct):
-    v: int = VERSION
+Kind = TypeVar("Kind", bound=Message)
 
 
-class Unreadable(Exception):
-    """The sender's fault. `reason` is one of a few words, fit for a metric's label."""
-
-    def __init__(self, reason: str, detail: str) -> None:
-        super().__init__(detail)
-        self.reason = reason
-
-
-def records(key: str, value: bytes) -> Iterator[tuple[str, bytes]]:
-    if len(value) <= 4 * _PART_CHARS:
-        yield key, value
-        return
-    text, message = value.decode(), new_id()
-    firsts = range(0, len(text), _PART_CHARS)
-    for index, first in enumerate(firsts):
-        part = Part(message=message, index=index, of=len(firsts), text=text[first : first + _PART_CHARS])
-        yield f"{key}#{message}.{index}", msgspec.json.encode(part)
-
-
-Kind = TypeVar("Kind")
+@dataclass(frozen=True)
+class Received(Generic[Kind]):
+    message: Kind
+    record_keys: tuple[str, ...]  # For deleting it.
 
 
 class Assembler(Generic[Kind]):
-    """Decodes a topic's records. A message in parts counts only when whole, in whatever order they come."""
+    """Decodes a topic's messages. One in parts counts only when whole, in whatever order they come."""
 
     def __init__(self, kinds: Any) -> None:
-        self._decoder = msgspec.json.Decoder(kinds | Part)
-        self._parts: dict[tuple[str, int], dict[int, str]] = {}
+        self._decoder = msgspec.json.Decoder(kinds)
+        self._open: dict[tuple[bytes, int], dict[int, tuple[bytes, str]]] = {}
         self._held = 0
 
-    def add(self, value: bytes) -> Kind | None:
-        message = self._decode(value)
-        if isinstance(message, Part):
-            if (text := self._whole(message)) is None:
-                return None
-            message = self._decode(text)
-        if isinstance(message, Part):
-            raise Unreadable("format", "a part holds another part")
-        return message
-
-    def _decode(self, value: bytes | str) -> Kind | Part:
+    def add(self, part: Part, record_key: str) -> Received[Kind] | None:
+        pieces = [(part.text, record_key)] if part.count == 1 else self._whole(part, record_key)
+        if pieces is None:
+            return None
         try:
-            try:
-                message = self._decoder.decode(value)
-                version = message.v
-            except msgspec.ValidationError:
-                if (version := msgspec.json.decode(value, type=_Version).v) == VERSION:
-                    raise
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise Unreadable("format", f"it is not a message of this topic: {str(error)[:200]}") from error
-        if version != VERSION:
-            raise Unreadable("version", "its version is not one that this release of bloomtally reads")
-        return message
+            message = self._decoder.decode(b"".join(text for text, _ in pieces))
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            raise Unreadable("format") from None
+        if message.seal != part.seal:
+            raise Unreadable("seal")
+        return Received(message, tuple(key for _, key in pieces))
 
-    def _whole(self, part: Part) -> str | None:
-        if part.index >= part.of:
-            raise Unreadable("format", "a part's index is past its message's end")
-        name = part.message, part.of
-        texts = self._parts.setdefault(name, {})
-        self._held += len(part.text) - len(texts.get(part.index, ""))
-        texts[part.index] = part.text
-        if len(texts) == part.of:
+    def _whole(self, part: Part, record_key: str) -> list[tuple[bytes, str]] | None:
+        name = part.message, part.count
+        pieces = self._open.setdefault(name, {})
+        if part.index not in pieces:
+            pieces[part.index] = part.text, record_key
+            self._held += len(part.text)
+        if len(pieces) == part.count:
             self._drop(name)
-            return "".join(texts[index] for index in range(part.of))
-        while self._held > MESSAGE_BYTES or len(self._parts) > 10_000:
-            self._drop(next(iter(self._parts)))  # The oldest: its sender must have died halfway.
+            return [pieces[index] for index in range(part.count)]
+        while self._held > MESSAGE_BYTES or len(self._open) > _OPEN_MESSAGES:
+            self._drop(next(iter(self._open)))  # The oldest: its sender must have died halfway.
         return None
 
-    def _drop(self, name: tuple[str, int]) -> None:
-        self._held -= sum(map(len, self._parts.pop(name).values()))
+    def _drop(self, name: tuple[bytes, int]) -> None:
+        self._held -= sum(len(text) for text, _ in self._open.pop(name).values())

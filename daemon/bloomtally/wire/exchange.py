@@ -10,7 +10,7 @@ from bloomtally.counting.selection import Selection
 from bloomtally.wire.envelope import Message
 from bloomtally.wire.replies import Refusal
 
-Operation = Literal["total", "sets", "pairs", "sample", "census", "literal"]
+Operation = Literal["total", "sets", "pairs", "sample", "hour", "group", "literal"]
 
 
 class Packed(msgspec.Struct):
@@ -36,7 +36,6 @@ class Packed(msgspec.Struct):
 
 class Task(Message, kw_only=True):
     id: str
-    deadline: float
     partitions: list[int]
     operation: Operation
     selection: Selection
@@ -46,8 +45,18 @@ class Task(Message, kw_only=True):
     detail: Packed
 
     @property
-    def record_key(self) -> str:
+    def record_name(self) -> str:
         return f"task/{self.id}"
+
+
+class Counted(msgspec.Struct):
+    """A worker.count.work.Outcome, on its way."""
+
+    now: tuple[int, int]
+    before: tuple[int, int]
+    kept_since: int | None
+    counts: Packed
+    keys: Packed
 
 
 class Partial(Message, kw_only=True):
@@ -55,9 +64,9 @@ class Partial(Message, kw_only=True):
 
     task: str
     partitions: list[int]
-    outcome: tuple[int, int, int | None, Packed, Packed] | None = None
+    counted: Counted | None = None
     refusal: Refusal | None = None
 
     @property
-    def record_key(self) -> str:
+    def record_name(self) -> str:
         return f"partial/{self.task}/{self.partitions[0]}"

@@ -1,15 +1,17 @@
 """The `results` topic, and the `ledger` that decides what goes there."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import msgspec
 import numpy as np
 
+from bloomtally.counting.selection import Scope
 from bloomtally.mining.measures import measures
 from bloomtally.mining.result import Result, Rules
 from bloomtally.native.arrays import Items
-from bloomtally.release.blocks import Closing
 from bloomtally.wire.envelope import Message, new_id
+from bloomtally.wire.seals import Seal
 
 
 class ReleasedSet(msgspec.Struct, gc=False):
@@ -31,7 +33,7 @@ class ReleasedRule(msgspec.Struct, gc=False):
 class Release(Message, kw_only=True):
     """Nothing here is exact: every count is a multiple of the base, and the order follows from those."""
 
-    key: str
+    seal: ClassVar[Seal] = Seal.RELEASE
     job: str
     number: int
     published: int
@@ -49,10 +51,6 @@ class Release(Message, kw_only=True):
     itemsets: list[ReleasedSet]
     rules: list[ReleasedRule] | None
 
-    @property
-    def record_key(self) -> str:
-        return release_key(self.job, self.number)
-
     def result(self, names: Sequence[str]) -> Result:
         def column(rows: Sequence[object], name: str) -> np.ndarray:
             return np.array([getattr(row, name) for row in rows], np.int64)
@@ -66,8 +64,14 @@ class Release(Message, kw_only=True):
         return Result(names, self.baskets, self.min_count, sets, supports, rules, self.base, self.notes)
 
 
-def release_key(job: str, number: int | str = "") -> str:
-    return f"release/{job}/{number}"
+def release_name(job: str, number: int, written_at: int) -> str:
+    """`written_at` is where `results` ended just before. No newer release lies below it, however late a replay is."""
+    return f"release/{job}/{number}/{written_at}"
+
+
+def parse_release_name(name: str) -> tuple[str, int, int]:
+    _, job, number, written_at = name.split("/")
+    return job, int(number), int(written_at)
 
 
 def released_sets(result: Result) -> list[ReleasedSet]:
@@ -95,26 +99,30 @@ def _padded(rows: list[list[int]]) -> Items:
     return sets
 
 
-class Entry(Message, kw_only=True):
-    """A record of the ledger. Its key is unique, so compaction never lets a later record replace the first."""
+class Decision(Message, kw_only=True):
+    """A release that passed its audits. Of the decisions with one serial number, the first whole one is confirmed."""
 
     id: str = msgspec.field(default_factory=new_id)
-
-    @property
-    def record_key(self) -> str:
-        return f"entry/{self.id}"
-
-
-class BlocksClosed(Entry, kw_only=True):
-    closing: Closing
-
-
-class Decision(Entry, kw_only=True):
+    serial: int  # Counts the decisions of all jobs, so that each was made in full knowledge of those before it.
     job: str
     number: int
     time: float
     definition: str  # A digest of the job as it stood.
-    cut: tuple[int, ...]
-    blocks: list[tuple[int, int]]  # Ranges of the numbers of the blocks covered.
-    baskets: int
+    readers: tuple[str, ...]  # Their addresses.
+    scope: Scope
     release: msgspec.Raw
+
+    @property
+    def record_name(self) -> str:
+        return f"decision/{self.id}"
+
+
+class Confirmation(Message, kw_only=True):
+    """It names the decision that came first, since replays and compaction can change the order later."""
+
+    serial: int
+    decision: str
+
+    @property
+    def record_name(self) -> str:
+        return f"confirmation/{self.decision}"

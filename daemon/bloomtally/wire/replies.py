@@ -4,17 +4,18 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from bloomtally.counting.selection import Scope
 from bloomtally.errors import BloomtallyError, InputError, LimitError, WorkerError
 from bloomtally.release.hooks import Verdict
-from bloomtally.wire.control import Gap, View
 from bloomtally.wire.envelope import Message
+from bloomtally.wire.requests import Gap
 
 
 class Reply(Message, kw_only=True):
     request: str
 
     @property
-    def record_key(self) -> str:
+    def record_name(self) -> str:
         return f"reply/{self.request}"
 
 
@@ -38,7 +39,7 @@ class CountedSets(msgspec.Struct):
 
 
 class Answer(Reply, kw_only=True):
-    view: View
+    scope: Scope
     min_count: int
     min_confidence: str | None
     best_item: int
@@ -49,8 +50,16 @@ class Answer(Reply, kw_only=True):
 
 
 class Supports(Reply, kw_only=True):
-    view: View
+    scope: Scope
     error_bound: float
+    counts: list[int]
+
+
+class Tallies(Reply, kw_only=True):
+    """The reply to a census."""
+
+    scope: Scope
+    keys: list[int]  # Hours, or groups' tags.
     counts: list[int]
 
 
@@ -64,7 +73,7 @@ class JobReport(Message, kw_only=True):
     labels: dict[int, str] = {}  # Of the items that the verdicts name.
 
     @property
-    def record_key(self) -> str:
+    def record_name(self) -> str:
         return f"job/{self.job}"
 
 
@@ -80,23 +89,24 @@ class PartitionStatus(msgspec.Struct):
 
 class Status(Reply, kw_only=True):
     worker: str
-    claimed: bool  # The prefix has its key, so there are partitions to hold.
+    claimed: int  # How many partitions the prefix has: none before its claim.
     partitions: list[PartitionStatus]
     jobs: list[JobReport]
 
 
-ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Supports | Status
+ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Supports | Tallies | Status
 
 
-class Reject(Message):
-    """It points at the record and never copies it: a stray record could be plaintext."""
+class Reject(Message, kw_only=True):
+    """Records that were set aside for one reason. It points at them and never copies one, which could be plaintext."""
 
     topic: str
     partition: int
-    offset: int
     reason: str
-    detail: str
+    first: int  # Offsets.
+    last: int
+    records: int
 
     @property
-    def record_key(self) -> str:
-        return f"{self.topic}/{self.partition}/{self.offset}"
+    def record_name(self) -> str:
+        return f"reject/{self.topic}/{self.partition}/{self.first}"

@@ -1,13 +1,11 @@
-"""The worker: its loops, and what it tells operators about itself. It holds no key."""
+"""The worker: it joins its parts, starts their threads, and tells operators how it is."""
 
 import hashlib
 import logging
 import re
 import shutil
 import socket
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,28 +14,34 @@ import msgspec
 
 from bloomtally.config.options import seconds
 from bloomtally.config.settings import Config, expand
-from bloomtally.errors import BrokerError, InputError
+from bloomtally.counting.versions import Versions
+from bloomtally.encoding.keys import Key
+from bloomtally.errors import InputError
 from bloomtally.release.runner import AuditRunner
+from bloomtally.service.clock import Clock
 from bloomtally.service.loops import Loop, Loops
 from bloomtally.store.folder import StateFolder
 from bloomtally.store.matches import MatchCache
 from bloomtally.transport.channel import Channel
-from bloomtally.transport.control import Control
 from bloomtally.transport.log import Log
 from bloomtally.transport.topics import topics
-from bloomtally.wire.control import StatusRequest
-from bloomtally.wire.replies import Accepted, PartitionStatus, Status
-from bloomtally.worker.cluster import Cluster
-from bloomtally.worker.context import Context
-from bloomtally.worker.feed import report_rejects
-from bloomtally.worker.helper import Helper
-from bloomtally.worker.ingest import Ingest
-from bloomtally.worker.jobs import Jobs
-from bloomtally.worker.metrics import StateCollector
+from bloomtally.wire.replies import PartitionStatus
+from bloomtally.worker.count.attempt import Attempts
+from bloomtally.worker.count.for_leader import ForLeader
+from bloomtally.worker.count.here import Holdings
+from bloomtally.worker.desk import Desk
+from bloomtally.worker.follower import Follower
+from bloomtally.worker.ingest.ingest import Ingest
+from bloomtally.worker.jobs.ledger import Ledger
+from bloomtally.worker.jobs.publisher import Publisher
+from bloomtally.worker.jobs.schedule import RUNNERS, Schedule
+from bloomtally.worker.jobs.turn import Turns
+from bloomtally.worker.membership import Membership
+from bloomtally.worker.metrics import Metrics, StateCollector
 from bloomtally.worker.questions import Questions
-from bloomtally.worker.work import Counting
+from bloomtally.worker.rejects import Rejects
+from bloomtally.worker.setting import Setting
 
-_COMMIT_SECONDS = 5.0
 _STUCK_SECONDS = 900.0
 _REPLY_SECONDS = 0.4  # How long an idle worker may take to notice a request.
 
@@ -53,151 +57,108 @@ def default_name(folder: Path) -> str:
 class Worker:
     """A service.serving.Service."""
 
-    def __init__(self, config: Config, connect: Callable[[], Log], clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, config: Config, key: Key, connect: Callable[[], Log], clock: Clock | None = None) -> None:
+        key.require("worker")
         if config.worker.state_dir is None:
             raise InputError("the worker needs a folder for its state: give --state-dir, or worker.state_dir")
-        self._audits = AuditRunner(config.audits.disabled, seconds(config.audits.timeout, "audits.timeout"))
-        self._folder = folder = StateFolder(Path(expand(config.worker.state_dir)))
-        channel = Channel(connect(), config.kafka.prefix)
+        timeout = seconds(config.audits.timeout, "audits.timeout")
+        self._audits = [AuditRunner(config.audits.disabled, timeout) for _ in range(RUNNERS)]
+        self._folder = StateFolder(Path(expand(config.worker.state_dir)))
+        channel = Channel(connect(), config.kafka.prefix, key)
         channel.require(*topics())
+
+        clock = clock or Clock()
+        metrics = Metrics()
+        name = config.worker.name or default_name(self._folder.path)
+        self.loops = Loops(clock)
+        self.registry = metrics.registry
+        self._setting = Setting(name, config, channel, clock, metrics, Rejects(channel, metrics), self.loops.stopping)
         self._partitions = channel.log.partitions(channel.topic("transactions"))
-        self.loops = Loops()
-        control = Control(channel, config.limits.items, keep_rejects=True)
-        name = config.worker.name or default_name(folder.path)
-        self.context = context = Context(name, config, channel, control, clock, self.loops.stopping)
-        self.registry = context.metrics.registry
+        self._join_parts(self._setting)
+        self._watch_state(self._setting)
 
-        self.ingest = Ingest(context, folder)
-        counting = Counting(context, self.ingest, MatchCache(folder.path))
-        self._clusters = Cluster(context, counting), Cluster(context, counting)
-        self._questions = Questions(context, self._clusters[0])
-        self.jobs = Jobs(context, self._clusters[1], self._audits)
-        self._helper = Helper(context, counting)
-        self._acknowledged: set[str] = set()
-        self._committed: dict[int, tuple[int, str]] = {}
-        self._commit_at = 0.0
-        self._watch_state()
+    def _join_parts(self, setting: Setting) -> None:
+        self.follower = Follower(setting)  # Retractions are known before any frame is stored.
+        self.membership = Membership(setting)
+        self.ingest = Ingest(setting, self._folder)
+        holdings = Holdings(self.ingest, MatchCache(self._folder.path), Versions(), setting.config.limits)
 
-    def _watch_state(self) -> None:
-        context, metrics = self.context, self.context.metrics
-        self.registry.register(StateCollector(self.partitions, self.jobs.reports, context.clock))
-        for audit, kind in product(self._audits.names, ("crash", "error", "timeout")):
+        def attempts() -> Attempts:
+            return Attempts(setting, self.membership, self.follower, holdings)
+
+        self._ledger = ledger = Ledger(setting.channel, setting.rejects.add)
+        publishers = [Publisher(setting, self.follower, ledger, audits) for audits in self._audits]
+        self.schedule = Schedule(setting, [Turns(setting, attempts(), ledger, own) for own in publishers])
+        self._questions = Questions(setting, self.follower, attempts())
+        self._for_leader = ForLeader(setting, self.follower, holdings)
+        self._desk = Desk(setting, self.ingest, self.schedule.reports)
+
+    def _watch_state(self, setting: Setting) -> None:
+        metrics, folder = setting.metrics, self._folder.path
+        self.registry.register(StateCollector(self.partitions, self.schedule.reports, setting.clock.now))
+        for audit, kind in product(self._audits[0].names, ("crash", "error", "timeout")):
             metrics.audit_failures.labels(audit, kind)
         metrics.ready.set_function(lambda: not self.readiness()[0])
-        metrics.leader.set_function(lambda: context.leading)
-        metrics.items.set_function(lambda: len(context.control.ids))
-        metrics.candidates.set_function(self.jobs.candidates)
-        folder = self._folder.path
+        metrics.leader.set_function(lambda: self.membership.assignment.leading)
+        metrics.items.set_function(lambda: len(self.follower.view.items))
+        metrics.candidates.set_function(lambda: sum(job.counters for job in self.schedule.standings.values()))
         metrics.disk_free.set_function(lambda: shutil.disk_usage(folder).free if folder.is_dir() else 0)
 
     def start(self) -> None:
-        context, channel = self.context, self.context.channel
-        context.control.catch_up()  # Retractions must be known before any frame is stored.
-        self._membership = channel.log.join(channel.topic("transactions"), f"{channel.prefix}.workers", context.name)
-        logger.info(
-            "worker %s on %s, audits: %s",
-            context.name,
-            channel.prefix,
-            ", ".join(self._audits.names) or "none",
-        )
+        setting, member, follower = self._setting, self.membership, self.follower
+        audits = ", ".join(self._audits[0].names) or "none"
+        logger.info("worker %s on %s, audits: %s", setting.name, setting.channel.prefix, audits)
         self.loops.start(
-            Loop("group", self._take_part, stuck_after=_STUCK_SECONDS),
-            Loop("control", self._attend_control, stuck_after=_STUCK_SECONDS, longest_nap=_REPLY_SECONDS),
-            Loop("ingest", self.ingest.step, self.ingest.wake, stuck_after=_STUCK_SECONDS),
-            Loop("questions", self._questions.step, self._questions.wake),
-            Loop("jobs", self.jobs.step),
-            Loop("helper", self._helper.step, longest_nap=_REPLY_SECONDS),
+            Loop("group", lambda: member.step(self._progress(), self._wake), stuck_after=_STUCK_SECONDS),
+            Loop("control", lambda: follower.step(self._wake), follower.wake, _STUCK_SECONDS, _REPLY_SECONDS),
+            Loop(
+                "ingest", lambda: self.ingest.step(member.assignment, follower.view), self.ingest.wake, _STUCK_SECONDS
+            ),
+            Loop("desk", lambda: self._desk.step(member.assignment, follower.view), self._desk.wake, _STUCK_SECONDS),
+            Loop("questions", lambda: self._questions.step(member.assignment), self._questions.wake),
+            Loop("peers", lambda: self._for_leader.step(member.assignment), longest_nap=_REPLY_SECONDS),
+            Loop("schedule", lambda: self.schedule.step(member.assignment, follower.view), self.schedule.wake),
+            *(Loop("runner", runner.step, runner.wake, longest_nap=60) for runner in self.schedule.runners),
         )
 
-    def _take_part(self) -> bool:
-        if (assigned := self._membership.poll(0.3)) != self.context.assigned:
-            self.context.assigned = assigned
-            self.ingest.wake.set()
-        # Only for the tools that watch a group's lag: the manifest is what a restart trusts.
-        progress = {number: (feed.start, "") for number, feed in self.ingest.feeds.items() if feed.start >= 0}
-        if progress and progress != self._committed and time.monotonic() > self._commit_at:
-            self._commit_at = time.monotonic() + _COMMIT_SECONDS
-            with suppress(BrokerError):
-                self._membership.commit(progress)
-                self._committed = progress
-        return True
+    def _wake(self) -> None:
+        for part in (self.ingest, self._desk, self._questions, self.schedule):
+            part.wake.set()
 
-    def _attend_control(self) -> bool:
-        context, control = self.context, self.context.control
-        if busy := control.catch_up():
-            self._questions.wake.set()
-            self.ingest.wake.set()
-        if context.assigned is not None:
-            report_rejects(context, control.rejects) if 0 in context.assigned else control.rejects.clear()
-        requests = control.requests.copy()
-        for request in requests.values():
-            if time.time() > request.deadline:
-                control.requests.pop(request.id, None)
-            elif isinstance(request, StatusRequest):
-                context.channel.send("replies", self._status(request))
-                control.requests.pop(request.id, None)
-            elif request.id not in self._acknowledged:
-                context.channel.send("replies", Accepted(request=request.id, worker=context.name))
-        self._acknowledged = set(requests)
-        return busy
-
-    def _status(self, request: StatusRequest) -> Status:
-        context, feeds = self.context, self.ingest.feeds
-        for gap in request.accept:
-            if feed := feeds.get(gap.partition):
-                feed.accepted = gap if feed.gap else None
-        topic = context.channel.topic("transactions")
-        ends = context.channel.log.ends(topic, feeds)
-        for partition, beginning in context.channel.log.beginnings(topic, feeds).items():
-            feeds[partition].rebuildable = beginning == 0 and feeds[partition].store.origin == 0
-        partitions = [feed.status(ends[partition]) for partition, feed in sorted(feeds.items())]
-        claimed = context.control.claim is not None
-        return Status(
-            request=request.id,
-            worker=context.name,
-            claimed=claimed,
-            partitions=partitions,
-            jobs=self.jobs.reports(),
-        )
+    def _progress(self) -> dict[int, int]:
+        return {number: snapshot.stored for number, snapshot in self.ingest.snapshots.items() if snapshot.stored >= 0}
 
     def partitions(self) -> list[PartitionStatus]:
-        return [feed.status(feed.end) for _, feed in sorted(self.ingest.feeds.items())]
+        return [snapshot.status() for snapshot in self.ingest.snapshots.values()]
 
     def readiness(self) -> tuple[list[str], dict[str, Any]]:
-        context, feeds, partitions = self.context, self.ingest.feeds, self.partitions()
+        assignment, claim, snapshots = self.membership.assignment, self.follower.view.claim, self.ingest.snapshots
         problems = [*self.loops.troubles(), self.ingest.problem]
-        problems += (str(status.gap or status.problem or "") for status in partitions)
-        if context.assigned is None:
+        problems += (str(snapshot.gap or snapshot.problem or "") for snapshot in snapshots.values())
+        if not assignment.settled:
             problems.append("it has not joined its consumer group yet")
-        elif claim := context.control.claim:
-            unchecked = [p for p in context.assigned if p < claim.partitions and not (p in feeds and feeds[p].checked)]
-            problems += (f"partition {partition} is being opened" for partition in sorted(unchecked))
+        for number in sorted(assignment.partitions.intersection(range(claim.partitions if claim else 0))):
+            if number not in snapshots or snapshots[number].state == "opening":
+                problems.append(f"partition {number} is being opened")
         shown = {
-            "worker": context.name,
-            "leader": context.leading,
-            "partitions": msgspec.to_builtins(partitions),
+            "worker": self._setting.name,
+            "leader": assignment.leading,
+            "partitions": msgspec.to_builtins([snapshot.status() for snapshot in snapshots.values()]),
         }
         return [problem for problem in problems if problem], shown
 
     def stop(self, patience: float = 3.0) -> None:
-        context = self.context
         # One of several keeps its partitions over a restart. A lone worker leaves, so any successor starts at once.
-        alone = len(context.assigned or ()) >= self._partitions
+        alone = len(self.membership.assignment.partitions) >= self._partitions
         self.loops.stopping.set()
-        self._audits.close()
+        self._end_audits()
         if self.loops.stop(patience):
-            with suppress(BrokerError, OSError):
-                for feed in self.ingest.feeds.values():
-                    feed.checkpoint()
-            for part in (
-                self.ingest,
-                self.jobs,
-                self._helper,
-                context.control,
-                *self._clusters,
-                self._folder,
-            ):
+            self.ingest.close(self.follower.view)
+            for part in (self.schedule, self._questions, self._for_leader, self._ledger, self.follower, self._folder):
                 part.close()
-        with suppress(BrokerError):
-            self._membership.close(leave=alone and not self.loops.troubles() and not self.loops.failure)
-        self._audits.close()
+        self.membership.close(leave=alone and not self.loops.troubles() and not self.loops.failure)
+        self._end_audits()  # A runner may have started one meanwhile.
+
+    def _end_audits(self) -> None:
+        for audits in self._audits:
+            audits.close()

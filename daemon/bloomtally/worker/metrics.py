@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 
-from bloomtally.wire.frames import REASONS
+from bloomtally.wire.reasons import REASONS
 from bloomtally.wire.replies import JobReport, PartitionStatus
 
 _SECONDS = (0.01, 0.05, 0.25, 1, 5, 20, 60, 300)
@@ -30,7 +30,7 @@ class Metrics:
 
         self.baskets = counter("baskets_total", "Baskets stored since the worker started.")
         self.repeats = counter("repeated_baskets_total", "Baskets dropped because their frame came twice.")
-        self.rejects = counter("rejects_total", "Records that could not be read.", "reason")
+        self.rejects = counter("rejects_total", "Records that did not open, or could not be read.", "reason")
         self.repairs = counter("repairs_total", "State files found damaged.")
         self.questions = counter("questions_total", "Questions, by whether they were answered.", "outcome")
         self.releases = counter("releases_total", "Releases, by whether they went out or were held.", "outcome")

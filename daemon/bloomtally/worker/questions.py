@@ -1,115 +1,106 @@
-"""Answering the owner's one-off questions exactly, on `replies`."""
+"""The questions thread: it answers the owner's one-off questions exactly, one at a time, on `replies`."""
 
 import threading
-import time
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from msgspec.structs import replace
 
-from bloomtally.counting.selection import Selection, Stretch, hours_between
-from bloomtally.counting.tally import Scope, Tally
-from bloomtally.errors import BrokerError, InputError, LimitError, WorkerError
-from bloomtally.mining.search import with_subsets
+from bloomtally.counting.selection import Scope, Selection, hours_between
+from bloomtally.counting.tally import Tally
+from bloomtally.errors import BrokerError, LimitError, WorkerError
 from bloomtally.mining.thresholds import find
-from bloomtally.native.arrays import Items
-from bloomtally.wire.control import Question, Round, View
-from bloomtally.wire.replies import Answer, CountedSets, Reply, Supports
-from bloomtally.worker.cluster import Abandoned, Cluster
-from bloomtally.worker.context import Context
+from bloomtally.wire.replies import Answer, CountedSets, Reply, Supports, Tallies
+from bloomtally.wire.requests import Census, Counting, Question, Round, Wanted
+from bloomtally.worker.asked import check_window, listed_sets, numbers_of
+from bloomtally.worker.count.attempt import Attempt, Attempts
+from bloomtally.worker.follower import Follower
+from bloomtally.worker.membership import Assignment
 from bloomtally.worker.refusals import refusal
+from bloomtally.worker.setting import Setting
 
-_MARGIN_SECONDS = 1.0  # Give up this long before the owner does, so that the reason still reaches them.
-
-
-def numbers_of(context: Context, ids: Sequence[str]) -> list[int]:
-    try:
-        return [context.control.numbers[name] for name in ids]
-    except KeyError as error:
-        raise InputError(f"a candidate has the item {error.args[0]}, which was never announced") from None
-
-
-def listed_sets(context: Context, candidates: list[list[str]] | None) -> list[Items] | None:
-    if candidates is None:
-        return None
-    return with_subsets([set(numbers_of(context, ids)) for ids in candidates], context.config.limits)
+_MARGIN_SECONDS = 1.5  # Give up this long before the owner does, so that the reason still reaches them.
 
 
 class Questions:
-    def __init__(self, context: Context, cluster: Cluster) -> None:
+    def __init__(self, setting: Setting, follower: Follower, attempts: Attempts) -> None:
         self.wake = threading.Event()
-        self._context, self._cluster = context, cluster
+        self._setting = setting
+        self._follower = follower
+        self._attempts = attempts
+        self._answered: set[str] = set()
 
-    def step(self) -> bool:
-        context, requests = self._context, self._context.control.requests
-        waiting = [request for request in requests.copy().values() if isinstance(request, Question | Round)]
-        if not context.leading or not waiting:
+    def step(self, assignment: Assignment) -> bool:
+        view = self._follower.view
+        self._answered &= view.requests.keys()
+        if not assignment.leading or view.claim is None:
             return False
-        request = waiting[0]
-        if time.time() < request.deadline:
-            try:
-                context.channel.send("replies", self._reply(request))
-                context.metrics.questions.labels("answered").inc()
-            except Abandoned:
+        for name, asked in view.requests.items():
+            is_open = name not in self._answered and self._setting.clock.steady() < asked.deadline
+            if is_open and isinstance(asked.request, Counting):
+                self._attend(asked.request, asked.deadline)
                 return True
-            except BrokerError:
-                raise
-            except Exception as error:
-                context.channel.send("replies", refusal(request.id, error))
-                context.metrics.questions.labels("refused").inc()
-        requests.pop(request.id, None)
-        return True
+        return False
 
-    def _reply(self, request: Question | Round) -> Reply:
-        context = self._context
-        context.check_window(request.view.window)
-        ends = context.channel.cut(context.claim.partitions)
-        cut = request.view.cut or ends
-        if len(cut) != len(ends) or any(offset > end for offset, end in zip(cut, ends, strict=True)):
-            raise InputError("the question's cut is not one of this topic")
-        # Items are announced before their baskets are sent, so with the cut fixed this finds all of them.
-        context.control.catch_up()
-
-        def attempt() -> Reply:
-            view, scope = self._scope(replace(request.view, cut=cut))
-            return (
-                self._answer(request, view, scope)
-                if isinstance(request, Question)
-                else self._count(request, view, scope)
+    def _attend(self, request: Counting, deadline: float) -> None:
+        setting = self._setting
+        try:
+            check_window(setting.config, request.wanted.window)
+            reply = self._attempts.run(
+                partial(self._reply, request),
+                deadline=lambda: deadline - _MARGIN_SECONDS,
+                wanted=lambda: request.id in self._follower.view.requests,
+                cut=request.wanted.scope.selection.cut if request.wanted.scope else None,
             )
+            if reply is None:
+                return
+            setting.channel.send("replies", reply)
+            setting.metrics.questions.labels("answered").inc()
+        except BrokerError:
+            raise
+        except Exception as error:
+            setting.channel.send("replies", refusal(request.id, error))
+            setting.metrics.questions.labels("refused").inc()
+        self._answered.add(request.id)
 
-        return self._cluster.run(
-            attempt,
-            lambda: request.deadline - _MARGIN_SECONDS,
-            lambda: request.id in context.control.requests,
-        )
+    def _reply(self, request: Counting, attempt: Attempt) -> Reply:
+        scope = self._scope(request.wanted, attempt)
+        if isinstance(request, Question):
+            return self._answer(request, attempt, scope)
+        if isinstance(request, Round):
+            return self._count(request, attempt, scope)
+        assert isinstance(request, Census)
+        census = attempt.census(scope, request.by)
+        keys = census.keys.view(np.uint64) if request.by == "group" else census.keys
+        return Tallies(request=request.id, scope=scope, keys=keys.tolist(), counts=census.counts.tolist())
 
-    def _scope(self, view: View) -> tuple[View, Scope]:
-        since, until = hours_between(view.since, view.until, view.window, self._context.clock())
-        since, group = self._cluster.floor(since), None if view.group is None else int(view.group, 16)
-        stretch = Stretch(view.cut or (), None, since, until)
-        scope = self._cluster.scope(Selection((stretch,), group, self._context.retracted))
-        if view.baskets not in (None, scope.baskets):
-            raise WorkerError("baskets were retracted or expired between two rounds: ask again")
-        return replace(view, since=since, until=until, window=None, baskets=scope.baskets), scope
+    def _scope(self, wanted: Wanted, attempt: Attempt) -> Scope:
+        if earlier := wanted.scope:
+            if attempt.cut != earlier.selection.cut or attempt.scope(earlier.selection) != earlier:
+                raise WorkerError("baskets were retracted, erased or expired between two rounds: ask again")
+            return earlier
+        since, until = hours_between(wanted.since, wanted.until, wanted.window, self._setting.clock.now())
+        groups = None if wanted.groups is None else tuple(int(tag, 16) for tag in wanted.groups)
+        return attempt.scope(Selection(attempt.cut, attempt.floor(since), until, groups, wanted.other_groups))
 
-    def _answer(self, question: Question, view: View, scope: Scope) -> Answer:
-        context = self._context
-        ids, listed = context.item_ids(), listed_sets(context, question.candidates)
-        limits = context.config.limits
-        found = find(question.query, Tally(self._cluster, scope, limits), ids, limits, listed)
+    def _error_bound(self, scope: Scope) -> float:
+        return float(scope.baskets / 2**self._setting.channel.key.hashes)
+
+    def _answer(self, question: Question, attempt: Attempt, scope: Scope) -> Answer:
+        announced, limits = attempt.view.all_items(), self._setting.config.limits
+        listed = listed_sets(announced, question.candidates, limits)
+        found = find(question.query, Tally(attempt, scope, limits), announced.ids, limits, listed)
         frequent = found.search.frequent
         # The owner also learns which of the items that its constraints name exist.
-        named = [context.control.numbers[name] for name in question.query.items if name in context.control.numbers]
+        named = [announced.number(name) for name in question.query.items if name in announced]
         items = np.union1d(frequent.items, np.array(named, np.int32))
         return Answer(
             request=question.id,
-            view=view,
+            scope=scope,
             min_count=found.search.threshold,
             min_confidence=found.query.min_confidence,
             best_item=found.search.best_item,
-            error_bound=scope.baskets / 2**context.claim.hashes,
-            labels=[context.control.labels[item] for item in items],
+            error_bound=self._error_bound(scope),
+            labels=list(map(announced.label, items.tolist())),
             levels=[
                 CountedSets(np.searchsorted(items, level.sets).ravel().tolist(), level.counts.tolist())
                 for level in frequent.levels
@@ -117,18 +108,21 @@ class Questions:
             notes=found.notes,
         )
 
-    def _count(self, round: Round, view: View, scope: Scope) -> Supports:
-        context, limit = self._context, self._context.config.limits
+    def _count(self, round: Round, attempt: Attempt, scope: Scope) -> Supports:
+        limit = self._setting.config.limits
         if len(round.sets) // round.size > limit.candidates or len(round.filters) > limit.items:
             raise LimitError(f"a round may list {limit.candidates:,} sets and {limit.items:,} filters: list fewer")
-        sets = np.array(numbers_of(context, round.items), np.int32)[np.array(round.sets, np.int64)]
-        counts = self._cluster.count(sets.reshape(-1, round.size), scope, None).tolist() if len(sets) else []
+        sets = np.array(numbers_of(attempt.view.items, round.items), np.int32)[np.array(round.sets, np.int64)]
+        counts = attempt.count(sets.reshape(-1, round.size), scope, None).tolist() if len(sets) else []
         # By length, so that one long filter does not widen all the others.
         literal = np.zeros(len(round.filters), np.int64)
         widths = np.array([1 << (len(positions) - 1).bit_length() for positions in round.filters], np.int64)
         for width in np.unique(widths).tolist():
             rows = np.flatnonzero(widths == width)
             filters = np.array([np.resize(round.filters[row], width) for row in rows], np.uint32)
-            literal[rows] = self._cluster.literal(filters, scope)
-        bound = scope.baskets / 2**context.claim.hashes
-        return Supports(request=round.id, view=view, error_bound=bound, counts=counts + literal.tolist())
+            literal[rows] = attempt.literal(filters, scope)
+        counts += literal.tolist()
+        return Supports(request=round.id, scope=scope, error_bound=self._error_bound(scope), counts=counts)
+
+    def close(self) -> None:
+        self._attempts.close()

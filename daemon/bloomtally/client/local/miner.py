@@ -10,12 +10,13 @@ from bloomtally.baskets.chunk import Baskets, canonical
 from bloomtally.client.answers import error_note, exact_result
 from bloomtally.client.period import Period, period_note
 from bloomtally.counting.matching import Matches, match
-from bloomtally.counting.selection import RunTable, Selection, Stretch, hours_between
+from bloomtally.counting.runs import RunTable
+from bloomtally.counting.selection import Cut, Selection, hours_between
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
-from bloomtally.encoding.keys import DEFAULT_HASHES, OwnerKey
+from bloomtally.encoding.keys import DEFAULT_HASHES, Key
 from bloomtally.errors import HeldError, InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
@@ -29,14 +30,15 @@ from bloomtally.release.terms import Terms
 
 class LocalMiner:
     def __init__(self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES) -> None:
-        self._key, self._limits = OwnerKey.generate(hashes), limits
+        self._key, self._limits = Key.generate(hashes), limits
         self._encoder = Encoder(self._key)
         self.names: Sequence[str] = ()
         since, until, window = period.hours()
         self._hours = hours_between(since, until, window, time.time())
-        self.shard = Shard(list(each(self._piece, self._checked(chunks, period))), limits)
-        group = None if period.in_group is None else self._key.group_tag(canonical(period.in_group))
-        self.scope = self.shard.scope(Selection((Stretch((1,), None, *self._hours),), group))
+        pieces = list(each(self._piece, enumerate(self._checked(chunks, period))))
+        self.shard = Shard(pieces, limits)
+        groups = None if period.in_group is None else (self._key.group_tag(canonical(period.in_group)),)
+        self.scope = self.shard.scope(Selection(Cut((len(pieces),)), *self._hours, groups))
 
     def _checked(self, chunks: Iterable[Baskets], period: Period) -> Iterator[Baskets]:
         for chunk in chunks:
@@ -47,10 +49,13 @@ class LocalMiner:
             self.names = chunk.names
             yield chunk
 
-    def _piece(self, chunk: Baskets) -> Piece:
-        slices = Slices.of(self._encoder.encode(chunk))
+    def _piece(self, numbered: tuple[int, Baskets]) -> Piece:
+        """A chunk's number serves as its offset, so that an order's later version supersedes an earlier one."""
+        filters = self._encoder.encode(numbered[1]).all_filters()
+        filters.runs["offset"] = numbered[0]
+        slices = Slices.of(filters)
         matches = Matches.of(*match(slices, self._encoder.positions), slices.rows)
-        return Piece(RunTable(0, slices.runs), lambda: matches)
+        return Piece(RunTable(0, slices.runs, slices.tags), lambda: matches)
 
     def find(self, query: Query, candidates: Sequence[Sequence[str]] | None = None, base: int = 1) -> Found:
         listed: list[Items] | None = None

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from bloomtally.baskets.chunk import canonical
 from bloomtally.client.answers import exact_result
 from bloomtally.client.connection import WORKER_SECONDS
 from bloomtally.client.period import Period, period_note
-from bloomtally.client.session import Session
+from bloomtally.client.producer.session import Session
 from bloomtally.encoding.encoder import positions_of
 from bloomtally.errors import LimitError, WorkerError
 from bloomtally.mining.itemsets import Itemsets, Level
@@ -21,21 +21,21 @@ from bloomtally.mining.result import Result
 from bloomtally.mining.search import Search, with_subsets
 from bloomtally.mining.thresholds import Found, find
 from bloomtally.native.arrays import Counts, Items
-from bloomtally.wire.control import Question, Request, Round, View
-from bloomtally.wire.envelope import new_id
-from bloomtally.wire.replies import Accepted, Answer, Refusal, Supports
+from bloomtally.wire.replies import Accepted, Answer, Refusal, Supports, Tallies
+from bloomtally.wire.requests import Census, Question, Request, Round, Wanted
 
-Expected = TypeVar("Expected", Answer, Supports)
+Expected = TypeVar("Expected", Answer, Supports, Tallies)
 
 
 class Asking:
-    """One question. Its first reply fixes the view, so that every later round counts the same baskets."""
+    """One question. Its first reply fixes the scope, so that every later round counts the same baskets."""
 
     def __init__(self, session: Session, period: Period, timeout: float) -> None:
         since, until, window = period.hours()
-        group = None if period.in_group is None else f"{session.key.group_tag(canonical(period.in_group)):016x}"
-        self._session, self._timeout = session, timeout
-        self._view = View(since=since, until=until, window=window, group=group)
+        groups = None if period.in_group is None else (f"{session.key.group_tag(canonical(period.in_group)):016x}",)
+        self._session = session
+        self._timeout = timeout
+        self._wanted = Wanted(since=since, until=until, window=window, groups=groups)
         self._ids: list[str] = []
 
     def _reply(self, request: Request, kind: type[Expected]) -> Expected:
@@ -43,14 +43,14 @@ class Asking:
             heard, asked = False, time.monotonic()
             for reply in replies:
                 if isinstance(reply, kind):
-                    self._view = reply.view
+                    self._wanted = Wanted(scope=reply.scope)
                     return reply
                 if isinstance(reply, Refusal):
                     raise reply.error()
                 heard |= isinstance(reply, Accepted)
                 if not heard and time.monotonic() - asked > min(WORKER_SECONDS, self._timeout):
                     raise self._session.no_worker()
-                if reply is None and time.time() > request.deadline:
+                if reply is None and time.monotonic() - asked > self._timeout:
                     break
         held = {held.partition for status in self._session.status() for held in status.partitions}
         if missing := sorted(set(range(self._session.claim.partitions)) - held):
@@ -58,25 +58,25 @@ class Asking:
         raise WorkerError(f"no answer came within {self._timeout:g} s: raise --timeout, or see `bloomtally status`")
 
     def _result(self, query: Query, found: Found, names: Sequence[str]) -> Result:
-        notes = [period_note(self._view.since, self._view.until)]
+        assert self._wanted.scope, "a result follows a reply"
+        selection = self._wanted.scope.selection
+        notes = [period_note(selection.since, selection.until)]
         return exact_result(query, found, names, self._session.key.hashes, self._session.config.limits, notes)
 
     def grown(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> Result:
         session = self._session
         question = Question(
-            id=new_id(),
-            key=session.key.id,
             query=query.renamed(session.id_of),
-            view=self._view,
+            wanted=self._wanted,
             candidates=session.ids_of(candidates),
-            deadline=time.time() + self._timeout,
+            timeout=self._timeout,
         )
         answer = self._reply(question, Answer)
         levels = (
             Level(np.array(level.sets, np.int32).reshape(-1, size), np.array(level.counts, np.int64))
             for size, level in enumerate(answer.levels, 1)
         )
-        search = Search(Itemsets(answer.view.baskets or 0, tuple(levels)), answer.min_count, answer.best_item)
+        search = Search(Itemsets(answer.scope.baskets, tuple(levels)), answer.min_count, answer.best_item)
         found = Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes)
         return self._result(query, found, list(map(session.labels.open, answer.labels)))
 
@@ -85,12 +85,10 @@ class Asking:
         listed = session.ids_of(candidates)
         self._round()
         # With the cut fixed, `control` now has every item of its baskets.
-        session.control.catch_up()
-        if session.control.too_many_items:
-            raise LimitError(f"over {limits.items:,} items are announced: raise limits.items")
-        self._ids, number = session.control.ids.copy(), session.control.numbers
-        names = list(map(session.labels.open, session.control.labels[: len(self._ids)]))
-        sets = None if listed is None else with_subsets([{number[name] for name in ids} for ids in listed], limits)
+        items = session.control.catch_up().all_items()
+        self._ids = items.ids
+        names = list(map(session.labels.open, items.labels))
+        sets = None if listed is None else with_subsets([set(map(items.number, ids)) for ids in listed], limits)
         return self._result(query, find(query, self, names, limits, sets), names)
 
     def literal(self, sets: Sequence[Sequence[str]]) -> list[int]:
@@ -98,19 +96,22 @@ class Asking:
         filters = [np.unique(positions_of(self._session.key, names)).tolist() for names in sets]
         return self._round(filters=filters)
 
+    def census(self, by: Literal["hour", "group"]) -> dict[int, int]:
+        """The baskets of each hour, or of each group's tag."""
+        reply = self._reply(Census(wanted=self._wanted, by=by, timeout=self._timeout), Tallies)
+        return dict(zip(reply.keys, reply.counts, strict=True))
+
     def _round(
         self, items: Sequence[str] = (), sets: Items | None = None, filters: Sequence[list[int]] = ()
     ) -> list[int]:
         sets = np.empty((0, 1), np.int32) if sets is None else sets
         request = Round(
-            id=new_id(),
-            key=self._session.key.id,
-            view=self._view,
+            wanted=self._wanted,
             items=list(items),
             size=sets.shape[1],
             sets=sets.ravel().tolist(),
             filters=list(filters),
-            deadline=time.time() + self._timeout,
+            timeout=self._timeout,
         )
         return self._reply(request, Supports).counts
 
@@ -118,7 +119,7 @@ class Asking:
 
     @property
     def baskets(self) -> int:
-        return self._view.baskets or 0
+        return self._wanted.scope.baskets if self._wanted.scope else 0
 
     def count(self, sets: Items) -> Counts:
         used, places = np.unique(sets, return_inverse=True)

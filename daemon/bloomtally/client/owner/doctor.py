@@ -1,20 +1,17 @@
 """Checking a deployment from outside. Each failure names its remedy."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from bloomtally.client.connection import Connection
+from bloomtally.client.owner.operating import find_claim, worker_problems
 from bloomtally.config.settings import Config
-from bloomtally.encoding.keys import load_key
+from bloomtally.encoding.key_files import KeySource, load_key
 from bloomtally.errors import BloomtallyError
 from bloomtally.transport.channel import Channel
-from bloomtally.transport.control import Control
 from bloomtally.transport.log import Log
 from bloomtally.transport.topics import Role, topics
 from bloomtally.wire.control import Claim
-from bloomtally.wire.replies import Status
 
 _LEAST_MESSAGE_BYTES = 1_000_000
 
@@ -25,26 +22,21 @@ class Check:
     text: str
 
 
-def examine(config: Config, key: Path | None, log: Log | None = None) -> Iterator[Check]:
+def examine(config: Config, key: KeySource, log: Log | None = None) -> Iterator[Check]:
+    key = load_key(key).require(*Connection.KINDS)
     try:
-        with Connection(config=config, log=log) as connection:
+        with Connection(key, config=config, log=log) as connection:
             channel = connection.channel
             yield Check(True, "Kafka answers")
             for role in topics():
                 yield from _topic_checks(channel, role)
             channel.require("control", "transactions")
-            yield from _key_checks(channel, _claim(connection), key)
+            yield from _key_checks(channel, find_claim(connection))
             statuses = connection.status()
             yield Check(True, f"workers answer: {', '.join(status.worker for status in statuses)}")
-            yield from (Check(False, problem) for problem in worker_problems(connection, statuses))
+            yield from (Check(False, problem) for problem in worker_problems(statuses))
     except BloomtallyError as error:
         yield Check(False, str(error))
-
-
-def _claim(connection: Connection) -> Claim | None:
-    with closing(Control(connection.channel, connection.config.limits.items)) as control:
-        control.catch_up(until_claimed=True)
-        return control.claim
 
 
 def _topic_checks(channel: Channel, role: Role) -> Iterator[Check]:
@@ -70,29 +62,10 @@ def _faults(role: Role, settings: Mapping[str, str]) -> Iterator[str]:
         yield f"max.message.bytes is too low for a full frame: set it to {wanted['max.message.bytes']}"
 
 
-def _key_checks(channel: Channel, claim: Claim | None, path: Path | None) -> Iterator[Check]:
+def _key_checks(channel: Channel, claim: Claim | None) -> Iterator[Check]:
     if claim is None:
         yield Check(True, f"{channel.prefix} has no key yet: the first one used on it will hold")
         return
     if (partitions := channel.log.partitions(channel.topic("transactions"))) < claim.partitions:
         yield Check(False, f"transactions has {partitions} partitions: make it again with {claim.partitions}")
-    if path and (key := load_key(path)).id != claim.key:
-        yield Check(
-            False,
-            f"{channel.prefix} belongs to the key {claim.key}, not {key.id}: use that, or a new --prefix",
-        )
-    else:
-        yield Check(True, f"{channel.prefix} belongs to {'this' if path else 'the'} key {claim.key}")
-
-
-def worker_problems(connection: Connection, statuses: Sequence[Status]) -> list[str]:
-    held = [held for status in statuses for held in status.partitions]
-    problems = [f"{p.gap}: restore its segments, or run `bloomtally gaps accept`" for p in held if p.gap]
-    problems += (f"{p.problem}: make room, and it goes on" for p in held if p.problem)
-    claim = _claim(connection)
-    if missing := set(range(claim.partitions if claim else 0)) - {p.partition for p in held}:
-        numbers = ", ".join(map(str, sorted(missing)))
-        problems.append(
-            f"partition {numbers} has no worker: restart the one that held it, or wait for Kafka to move it"
-        )
-    return problems
+    yield Check(True, f"{channel.prefix} belongs to this key {channel.key.id}")

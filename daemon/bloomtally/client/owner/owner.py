@@ -1,24 +1,25 @@
 """Everything that the key's holder does through Kafka."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from bloomtally.baskets.catalog import display_names
-from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.baskets.reading import Reading
 from bloomtally.baskets.values import baskets_of
 from bloomtally.client.keywords import AskKeywords, JobKeywords, ReadKeywords, build
 from bloomtally.client.mined import Mined, displayed
 from bloomtally.client.owner.asking import Asking
-from bloomtally.client.owner.batches import Batches, Sent
+from bloomtally.client.owner.batches import Batches
 from bloomtally.client.owner.jobs import JobDefinition, Jobs
+from bloomtally.client.owner.readers import Readers
 from bloomtally.client.period import Period
-from bloomtally.client.session import Session
+from bloomtally.client.producer.files import Files, Sent
+from bloomtally.client.producer.session import Session
 from bloomtally.client.sources import candidate_names, spelling
 from bloomtally.config.options import seconds, whole_hours
+from bloomtally.encoding.keys import Kind
 from bloomtally.errors import InputError
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
@@ -27,6 +28,12 @@ from bloomtally.release.terms import Terms
 
 class Owner(Session):
     """Owner("owner.key", "localhost:9092"), or with config="bloomtally.yaml". For one thread at a time."""
+
+    KINDS: tuple[Kind, ...] = ("owner",)
+
+    @property
+    def readers(self) -> Readers:
+        return Readers(self)
 
     @property
     def batches(self) -> Batches:
@@ -48,29 +55,10 @@ class Owner(Session):
     ) -> Sent:
         """Send a file, or whatever `mine` takes, as one batch. It returns once the broker has all of it."""
         (read,) = build(keywords, ReadOptions)
+        files = Files(self, again, replace)
         if isinstance(data, str | PathLike):
-            return self.send_files([Path(data)], read, name, again, replace)
-        return self._send_once(name, baskets_of(data, read, names), replace)
-
-    def send_files(
-        self,
-        paths: Sequence[Path],
-        read: ReadOptions,
-        name: str | None = None,
-        again: bool = False,
-        replace: bool = False,
-        narrate: Callable[[Reading], Iterable[Baskets]] = iter,
-    ) -> Sent:
-        chunks = narrate(Reading(paths, read))
-        if not all(path.is_file() and str(path) != "-" for path in paths):
-            return self._send_once(name, chunks, replace)
-        name = name or "+".join(path.name for path in paths)
-        return self.batches.send_files(name, paths, read, chunks, again, replace)
-
-    def _send_once(self, name: str | None, chunks: Iterable[Baskets], replace: bool) -> Sent:
-        if replace and not name:
-            raise InputError("--replace goes by the batch's name, which only a file has by itself: give --name")
-        return self.batches.send_once(name or "unnamed", chunks, replace)
+            return files.send_paths([Path(data)], read, name)
+        return files.send_once(name, baskets_of(data, read, names))
 
     def ask(
         self,
@@ -115,9 +103,12 @@ class Owner(Session):
         every: str = "60s",
         window: str | None = None,
         candidates: Any = None,
+        reader: str | Iterable[str] = "",
         **keywords: Unpack[JobKeywords],
     ) -> None:
         query, terms = build(keywords, Query, Terms)
         hours, spell = None if window is None else whole_hours(window, "window"), spelling({})
         every_seconds, listed = seconds(every, "every"), candidate_names(candidates)
-        self.jobs.add(JobDefinition(name, query.renamed(spell), terms.renamed(spell), every_seconds, hours, listed))
+        readers = (reader,) if isinstance(reader, str) else tuple(reader)
+        query, terms = query.renamed(spell), terms.renamed(spell)
+        self.jobs.add(JobDefinition(name, query, terms, every_seconds, hours, listed, readers))

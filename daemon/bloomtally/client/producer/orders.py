@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -49,19 +50,27 @@ class Pile:
         self._lengths: list[int] = []
         self._hours: list[int] = []
         self._groups: list[str] = []
-        self.baskets = self.size = 0  # The size counts baskets and items together.
+        self._orders: list[str] = []
+        self.cancelled: list[str] = []
+        self.baskets = self.size = 0  # The size counts baskets, items and cancellations together.
 
-    def add(self, basket: list[str], hour: int, group: str) -> None:
+    def add(self, basket: list[str], hour: int, group: str, order: str = "") -> None:
         self._names += basket
         self._lengths.append(len(basket))
         self._hours.append(hour)
         self._groups.append(group)
+        self._orders.append(order)
         self.baskets += 1
         self.size += len(basket) + 1
 
+    def cancel(self, order: str) -> None:
+        self.cancelled.append(order)
+        self.size += 1
+
     def chunk(self, vocabulary: Vocabulary) -> Baskets:
         rows = Rows.of(np.array(self._lengths, np.int64), vocabulary.items(self._names))
-        return vocabulary.chunk(rows, self._hours, self._groups)
+        chunk = vocabulary.chunk(rows, self._hours, self._groups)
+        return replace(chunk, orders=self._orders) if any(self._orders) else chunk
 
 
 class UnreadableOrder(Exception):

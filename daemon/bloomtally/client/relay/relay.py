@@ -5,6 +5,7 @@ its consumer group, and after a crash it sends the very same range again: same f
 worker drops as repeats.
 """
 
+import collections
 import logging
 import time
 from collections.abc import Sequence
@@ -16,15 +17,15 @@ import msgspec
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.client.owner.batches import Batches
 from bloomtally.client.producer.orders import OrderFormat, Pile, UnreadableOrder
-from bloomtally.client.session import Session, Stream
+from bloomtally.client.producer.session import Session
+from bloomtally.client.producer.stream import Stream, delivery_of, new_batch
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.service.loops import Loop, Loops
 from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Log, Record
+from bloomtally.wire.control import Batch
 from bloomtally.wire.envelope import new_id
-from bloomtally.wire.replies import Reject
 
 _GROUP_SECONDS = 1.0
 
@@ -46,6 +47,17 @@ class _Note(msgspec.Struct):
     batch: str
     stop: int
     format: str
+    v: int = 1
+
+
+class Reject(msgspec.Struct, tag="reject"):
+    """An unreadable order, for the owner's own topic. It points at the record and never copies it."""
+
+    topic: str
+    partition: int
+    offset: int
+    reason: str
+    detail: str
     v: int = 1
 
 
@@ -71,8 +83,12 @@ class Relay:
                 raise BrokerError(f"there is no topic {topic}, or this user may not see it: check its name")
         self.loops, self.registry = Loops(), CollectorRegistry()
         self._session, self._source, self._route = session, source, route
-        self._batches, self._stream, self._vocabulary = Batches(session), Stream(session), Vocabulary()
-        self._format = self._batches.digest(route.format.items, route.format.time, route.format.group)
+        self._stream = Stream(session)
+        self._vocabulary = Vocabulary()
+        paths = route.format.items, route.format.time, route.format.group
+        self._format = session.digest(
+            "relay", *(".".join(("$", *steps)) if steps is not None else "" for steps in paths)
+        )
         self._cursor = source.cursor(route.topic)
         self._lanes: dict[int, _Lane] = {}
         self._held: frozenset[int] | None = None
@@ -138,12 +154,11 @@ class Relay:
 
     def _take_part(self) -> None:
         """Forget lanes that another relay may have moved on, and those whose batch was taken back."""
-        control = self._session.control
         self._held, self._poll_at = self._membership.poll(0.02), time.monotonic() + _GROUP_SECONDS
-        control.catch_up()
+        view = self._session.control.catch_up()
         if self._generation != self._membership.generation:
             self._lanes, self._generation = {}, self._membership.generation
-        self._lanes = {number: lane for number, lane in self._lanes.items() if lane.batch not in control.retracted}
+        self._lanes = {number: lane for number, lane in self._lanes.items() if not view.is_retracted(lane.batch)}
 
     def _commit(self, lanes: dict[int, _Lane]) -> None:
         notes = {n: msgspec.json.encode(_Note(lane.batch, lane.position, self._format)) for n, lane in lanes.items()}
@@ -156,17 +171,20 @@ class Relay:
             for lane in unsettled.values():
                 lane.settled = True
 
-    def _origin(self, partition: int) -> str:
-        return self._batches.digest("relay", self._route.topic, partition)
+    def _new_batch(self, partition: int) -> Batch:
+        """Its content marks it as a relay's."""
+        batch = new_batch(self._session, "stream", f"{self._route.topic}/{partition}")
+        batch.content = self._session.digest("relay", self._route.topic, str(partition))
+        return batch
 
     def _resume(self, partition: int, end: int) -> _Lane:
-        route, control = self._route, self._session.control
-        control.catch_up()
+        route, view = self._route, self._session.control.catch_up()
         place = f"partition {partition} of {route.topic}"
         beginning = self._source.beginnings(route.topic, [partition])[partition]
         start, text = self._membership.committed(partition) or (beginning, "")
         note = msgspec.json.decode(text, type=_Note) if text.startswith("{") else None
-        earlier = {b.id for b in control.batches.values() if b.content == self._origin(partition)} - control.retracted
+        name = self._new_batch(partition).name
+        earlier = {b.id for b in view.batches.values() if b.name == name and b.content and not view.is_retracted(b.id)}
         if note is None and earlier:
             if not route.skip_lost:
                 raise InputError(
@@ -174,20 +192,26 @@ class Relay:
                     f"retract the batch {min(earlier)} to relay it all again, or add --skip-lost to go on from its end"
                 )
             start = end
-        if note and note.batch in control.retracted:
+        if note and view.is_retracted(note.batch):
             start, note = note.stop, None  # What was relayed stays out, and later orders make a new batch.
         if not beginning <= start <= end:
             if not route.skip_lost:
                 raise InputError(f"{place} no longer has offset {start}, so orders are lost: add --skip-lost to go on")
             start, note = beginning, None
         if note and note.stop > start and note.format != self._format:
-            raise InputError("the relay was stopped halfway: run it with its earlier --items, --time and --group first")
+            if not route.skip_lost:
+                raise InputError(
+                    f"the relay was stopped halfway through {place}, with other options or before an upgrade: "
+                    f"run it as it was first, or add --skip-lost to go on from offset {note.stop}"
+                )
+            start = note.stop
         batch = note.batch if note else new_id()
-        return _Lane(batch, start, start, note.stop if note else start, listed=batch in control.batches)
+        return _Lane(batch, start, start, note.stop if note else start, listed=batch in view.batches)
 
     def _send(self, partition: int, lane: _Lane) -> None:
         if not lane.listed:
-            batch = self._batches.new(f"{self._route.topic}/{partition}", lane.batch, self._origin(partition))
+            batch = self._new_batch(partition)
+            batch.id = lane.batch
             self._session.channel.send("control", batch)
             lane.listed = True
         orders, rejects = Pile(), []
@@ -199,7 +223,14 @@ class Relay:
         self._report(rejects)
         if orders.baskets:
             # A range has no more frames than orders, so numbering them from its first offset never collides.
-            self._stream.write(orders.chunk(self._vocabulary), lane.batch, lane.start)
+            chunk = orders.chunk(self._vocabulary)
+            packed = self._stream.pack(chunk, lane.batch, lane.start)
+            self._stream.announce(chunk)
+            self._stream.send(packed)
+            if lane.batch not in self._session.control.catch_up().deliveries:
+                self._stream.flush()
+                delivered = collections.Counter(frame.partition for frame in packed)
+                self._session.channel.send("control", delivery_of(self._session, lane.batch, delivered))
         self._orders.inc(orders.baskets)
 
     def _report(self, rejects: Sequence[Reject]) -> None:
@@ -213,5 +244,10 @@ class Relay:
             )
             self._rejects.labels(reject.reason).inc()
             if self._route.reject_topic:
-                outbox.append(self._route.reject_topic, 0, reject.record_key, msgspec.json.encode(reject))
+                outbox.append(
+                    self._route.reject_topic,
+                    0,
+                    f"{reject.topic}/{reject.partition}/{reject.offset}",
+                    msgspec.json.encode(reject),
+                )
         outbox.flush()

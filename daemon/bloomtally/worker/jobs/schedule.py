@@ -1,0 +1,111 @@
+"""When each job takes its turn, and on which runner. One job's trouble, or its slowness, is its own."""
+
+import queue
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from bloomtally.errors import BrokerError
+from bloomtally.wire.replies import JobReport
+from bloomtally.wire.view import View
+from bloomtally.worker.follower import drained
+from bloomtally.worker.jobs.standing import Standing
+from bloomtally.worker.jobs.turn import Turns
+from bloomtally.worker.membership import Assignment
+from bloomtally.worker.setting import Setting
+
+RUNNERS = 4
+_SLOW_SECONDS = 2.0  # A runner that has been in a turn for this long no longer keeps others from starting.
+
+
+@dataclass(frozen=True)
+class _Turn:
+    standing: Standing
+    place: int  # Among the prefix's jobs.
+    room: int  # Bytes that its counters may take.
+    state: object
+    started: float
+
+
+class Runner:
+    """A thread that takes one turn at a time."""
+
+    def __init__(self, turns: Turns, done: Callable[["Runner", Standing | None], None]) -> None:
+        self.wake = threading.Event()
+        self.turns = turns
+        self._inbox: queue.SimpleQueue[_Turn] = queue.SimpleQueue()
+        self._done = done
+
+    def give(self, turn: _Turn) -> None:
+        self._inbox.put(turn)
+        self.wake.set()
+
+    def step(self) -> bool:
+        for turn in drained(self._inbox):
+            try:
+                self._done(self, self.turns.take(turn.standing, turn.place, turn.room, turn.state))
+            except BrokerError:
+                self._done(self, None)
+                raise
+        return False
+
+
+class Schedule:
+    def __init__(self, setting: Setting, turns: Sequence[Turns]) -> None:
+        self.standings: Mapping[str, Standing] = {}
+        self.wake = threading.Event()
+        self.runners = [Runner(own, self._hand_back) for own in turns]
+        self._setting = setting
+        self._running: dict[Runner, _Turn] = {}
+        self._finished: queue.SimpleQueue[tuple[Runner, Standing | None]] = queue.SimpleQueue()
+
+    def reports(self) -> list[JobReport]:
+        return [standing.report for standing in self.standings.values()]
+
+    def _hand_back(self, runner: Runner, standing: Standing | None) -> None:
+        self._finished.put((runner, standing))
+        self.wake.set()
+
+    def step(self, assignment: Assignment, view: View) -> bool:
+        now = self._setting.clock.steady()
+        known = dict(self.standings)
+        for runner, standing in drained(self._finished):
+            turn = self._running.pop(runner)
+            standing = standing or replace(turn.standing, due=now + 1)
+            known[standing.job.name] = replace(standing, attended=now, slow=now - turn.started > _SLOW_SECONDS)
+        jobs = view.jobs if assignment.leading and view.claim else {}
+        self.standings = {
+            name: known[name] if name in known and known[name].job == job else Standing.new(job)
+            for name, job in jobs.items()
+        }
+        return self._hand_out(view, now)
+
+    def state(self, view: View) -> object:
+        """All that a turn's outcome depends on, besides the job and the time since its last release."""
+        assert view.claim
+        offsets = self._setting.channel.offsets(view.claim.partitions)
+        return offsets, self._setting.clock.now() // 3600, view.retracted, view.incomplete, len(view.batches)
+
+    def _hand_out(self, view: View, now: float) -> bool:
+        idle = [runner for runner in self.runners if runner not in self._running]
+        # Quick turns go one after another, so that a single process of audits is usually enough.
+        if not idle or any(now - turn.started < _SLOW_SECONDS for turn in self._running.values()):
+            return False
+        running = {turn.standing.job.name for turn in self._running.values()}
+        due = [standing for name, standing in self.standings.items() if name not in running and now >= standing.due]
+        if len(idle) == 1:  # The last runner is kept for the jobs that are quick.
+            due = [standing for standing in due if not standing.slow]
+        state = self.state(view) if due else None
+        due = [standing for standing in due if standing.looked_at != state or now >= standing.retry]
+        if not due:
+            return False
+        standing = min(due, key=lambda standing: (standing.slow, standing.attended))
+        taken = sum(other.bytes for other in self.standings.values() if other is not standing)
+        room = (self._setting.config.limits.memory_mb << 20) - taken
+        self._running[idle[0]] = turn = _Turn(standing, list(self.standings).index(standing.job.name), room, state, now)
+        idle[0].give(turn)
+        return True
+
+    def close(self) -> None:
+        for runner in self.runners:
+            runner.turns.close()

@@ -1,0 +1,32 @@
+"""How one job stands between its turns."""
+
+import math
+from dataclasses import dataclass
+
+from bloomtally.counting.selection import Cut
+from bloomtally.counting.tally import Tally
+from bloomtally.wire.control import Job
+from bloomtally.wire.replies import JobReport
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A turn takes one and makes the next. Times are on the steady clock."""
+
+    job: Job
+    report: JobReport
+    tally: Tally | None = None  # Only the job's turn touches it.
+    bytes: int = 0  # Of its counters.
+    counters: int = 0
+    due: float = 0.0  # It has no turn before this.
+    looked_at: object = None  # Nor while the log is in this state,
+    retry: float = math.inf  # unless this time has come.
+    tried: tuple[int, int] | None = None  # The baskets and digest of a scope whose release was held.
+    awaited: Cut | None = None  # A cut that some partition had not reached. A lagging worker reaches no later one.
+    published: tuple[int, float] = 0, 0.0  # The release that this worker last sent, and when.
+    attended: float = 0.0
+    slow: bool = False
+
+    @classmethod
+    def new(cls, job: Job) -> "Standing":
+        return cls(job, JobReport(job=job.name, state="waiting", detail="for its first count"))
