@@ -4,7 +4,8 @@
 kafka:
   bootstrap: localhost:9092  # No default. Several brokers: a list, or commas.
   prefix: bloomtally         # One prefix has one key.
-  timeout: 10s               # To connect, and for one request. A write is given up after three times this.
+  timeout: 10s               # To connect, and for one request. A write is given up after three times this,
+                             # not counting the time that a quota holds it back.
 
   # With this section, even empty, connections use TLS and check the broker's certificate and host name.
   # tls:
@@ -18,6 +19,11 @@ kafka:
   #   username: bloomtally-worker
   #   password: {file: /etc/bloomtally/password}  # A secret comes from a file, or from {env: NAME}.
   #   without_tls: false        # SASL over an unencrypted connection is refused unless this is true.
+  #
+  # Or, for OAuth and for Amazon MSK, `sasl` is one of these. docs/kafka.md explains them.
+  #   {mechanism: OAUTHBEARER, token_url: "https://login.example.com/token", client_id: worker, client_secret: {env: SECRET}}
+  #   (OAuth also takes `scope: null`, `ca_file: null` and `extensions: {}`.)
+  #   {mechanism: AWS_MSK_IAM, region: eu-west-1}
 
   client: {}  # Further options for kafka-python, such as proxy_url or session_timeout_ms.
 

@@ -1,10 +1,17 @@
 # From the project's root: docker build --file deploy/Dockerfile --tag bloomtally:0.1.0 .
-FROM python:3.11-slim
 
-# Kernels fit only the CPU that they were compiled for, and the builder's is seldom the node's. So name one
-# that every node can stand in for: this level is AVX2. On Arm, give --build-arg CPU=generic.
+# Kernels fit only the CPU that they were compiled for, and the builder's is seldom the node's. So each
+# architecture names one that every node can stand in for. x86-64-v3 is AVX2, and every Arm has NEON.
+FROM python:3.11-slim AS amd64
 ARG CPU=x86-64-v3
-ENV NUMBA_CPU_NAME=$CPU NUMBA_CPU_FEATURES=""
+ENV NUMBA_CPU_NAME=$CPU
+
+FROM python:3.11-slim AS arm64
+ARG CPU=generic
+ENV NUMBA_CPU_NAME=$CPU
+
+FROM $TARGETARCH
+ENV NUMBA_CPU_FEATURES=""
 # For any kernel that the build did not compile, such as a plugin's.
 ENV NUMBA_CACHE_DIR=/tmp/kernels
 ENV PATH=/opt/bloomtally/bin:$PATH

@@ -30,6 +30,7 @@ OPERATIONS = {
     "cursor": "Read",
     "ends": "Describe",
     "partitions": "Describe",
+    "placement": "Describe",
     "settings": "DescribeConfigs",
 }
 

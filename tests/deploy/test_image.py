@@ -29,11 +29,27 @@ def copy_context(target):
         shutil.copy(path, copy)
 
 
+def instructions(architecture):
+    """Those of the architecture's stage, and of the last one, which is built on it."""
+    *bases, last = re.split(r"^(?=FROM )", (DEPLOY / "Dockerfile").read_text(), flags=re.MULTILINE)
+    assert last.startswith("FROM $TARGETARCH\n")
+    (base,) = (stage for stage in bases if f" AS {architecture}\n" in stage)
+    return re.findall(r"^([A-Z]+) (.*)", base + last.partition("\n")[2], re.MULTILINE)
+
+
+@pytest.mark.parametrize(("architecture", "cpu"), [("amd64", "x86-64-v3"), ("arm64", "generic")])
+def test_each_architecture_names_a_cpu_of_its_own(architecture, cpu):
+    assert [step for step in instructions(architecture) if "CPU=" in step[1] or "CPU_NAME" in step[1]] == [
+        ("ARG", f"CPU={cpu}"),
+        ("ENV", "NUMBA_CPU_NAME=$CPU"),
+    ]
+
+
 def build_image(root):
     """The image's environment and entry point."""
     env, folder = dict(os.environ), root
-    arguments = {} if machine() == "x86_64" else {"CPU": "generic"}
-    for instruction, rest in re.findall(r"^([A-Z]+) (.*)", (DEPLOY / "Dockerfile").read_text(), re.MULTILINE):
+    arguments = {}
+    for instruction, rest in instructions("amd64" if machine() == "x86_64" else "arm64"):
         rest = re.sub(r"(?<![^ =])/", f"{root}/", rest)
         match instruction, shlex.split(Template(rest).substitute(env | arguments)):
             case "ARG", words:

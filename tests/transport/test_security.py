@@ -1,4 +1,4 @@
-"""TLS through a proxy that ends it, and what can be shown of SASL without a broker that speaks it."""
+"""TLS through a proxy that ends it, and the settings for connecting."""
 
 import datetime
 import ipaddress
@@ -12,10 +12,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from bloomtally.config.settings import load_config
 from bloomtally.errors import InputError
-from bloomtally.transport.options import client_options
+from bloomtally.transport.kafka.options import client_options
 from tests.support import plain
 from tests.support.cli import cli
-from tests.support.processes import Broker
 from tests.support.proxy import Proxy
 from tests.support.site import Site
 
@@ -40,12 +39,6 @@ def server_context(own, client=None):
     context.load_cert_chain(*own)
     context.verify_mode = ssl.CERT_REQUIRED if client else ssl.CERT_NONE
     return context
-
-
-@pytest.fixture(scope="module")
-def broker(tmp_path_factory):
-    with Broker(tmp_path_factory.mktemp("broker")) as broker:
-        yield broker
 
 
 def test_the_main_job_over_mutual_tls(broker, tmp_path, monkeypatch):
@@ -126,7 +119,7 @@ def test_sasl_takes_its_secret_from_a_file_and_needs_tls(tmp_path, monkeypatch, 
 )
 def test_a_bad_setting_is_named_and_no_secret_is(tmp_path, text, named):
     (config := tmp_path / "config.yaml").write_text(text)
-    ran = cli("status", "--config", config)
+    ran = cli("topics", "create", "--config", config)
     assert ran.code == 2 and named in ran.err and "opening-phrase" not in ran.err
 
 

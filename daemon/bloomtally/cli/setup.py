@@ -50,7 +50,7 @@ def keygen(
 def create(
     kafka: Kafka,
     partitions: Annotated[int | None, typer.Option(min=1, max=10_000, help="Of transactions; 6 unless given.")] = None,
-    replicas: Annotated[int | None, typer.Option(min=1, help="The broker's default unless given.")] = None,
+    replicas: Annotated[int | None, typer.Option(min=1, help="Copies; up to 3 unless given.")] = None,
 ) -> None:
     """Create the prefix's topics. Those that exist are left alone."""
     from contextlib import closing

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 import yaml
@@ -43,11 +43,42 @@ class Tls(Section, frozen=True):
     key_password: Secret | None = None
 
 
-class Sasl(Section, frozen=True):
-    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+class Sasl(Section, frozen=True, kw_only=True, tag_field="mechanism"):
+    without_tls: bool = False
+
+
+class Password(Sasl, frozen=True):
     username: str
     password: Secret
-    without_tls: bool = False
+
+
+class Plain(Password, frozen=True, tag="PLAIN"):
+    pass
+
+
+class Scram256(Password, frozen=True, tag="SCRAM-SHA-256"):
+    pass
+
+
+class Scram512(Password, frozen=True, tag="SCRAM-SHA-512"):
+    pass
+
+
+class OAuth(Sasl, frozen=True, tag="OAUTHBEARER"):
+    token_url: str
+    client_id: str
+    client_secret: Secret
+    scope: str | None = None
+    ca_file: str | None = None  # The token server's. Without one, the system's authorities.
+    extensions: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.token_url.startswith(("https://", "http://") if self.without_tls else "https://"):
+            raise ValueError("`token_url` must begin with https://, or with http:// under `without_tls: true`")
+
+
+class MskIam(Sasl, frozen=True, tag="AWS_MSK_IAM"):
+    region: Annotated[str, Meta(pattern=r"^[a-z0-9-]+\Z")]
 
 
 class KafkaConfig(Section, frozen=True):
@@ -55,7 +86,7 @@ class KafkaConfig(Section, frozen=True):
     prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,200}\Z")] = "bloomtally"
     timeout: str = "10s"
     tls: Tls | None = None
-    sasl: Sasl | None = None
+    sasl: Plain | Scram256 | Scram512 | OAuth | MskIam | None = None
     client: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

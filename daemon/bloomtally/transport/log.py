@@ -41,6 +41,15 @@ class Topic:
     settings: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class Placement:
+    """How a topic lies on the brokers."""
+
+    brokers: int  # Those that are up, in the whole cluster.
+    copies: int  # Of the partition that has fewest.
+    leaderless: Sequence[int]
+
+
 class Cursor(Protocol):
     """Reads one topic, for one thread."""
 
@@ -75,9 +84,12 @@ class Membership(Protocol):
 class Log(Protocol):
     """Threads may share it. Every failure is a BrokerError."""
 
-    def create(self, topics: Mapping[str, Topic], replicas: int | None = None) -> None: ...
+    def create(self, topics: Mapping[str, Topic], replicas: int | None = None) -> None:
+        """Unless told otherwise, with three copies, or one on each broker where there are fewer."""
 
     def settings(self, topic: str) -> Mapping[str, str]: ...
+
+    def placement(self, topic: str) -> Placement: ...
 
     def partitions(self, topic: str) -> int:
         """0 where there is no such topic."""

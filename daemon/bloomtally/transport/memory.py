@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bloomtally.errors import BrokerError
-from bloomtally.transport.log import Fenced, Fetched, OutOfRange, Topic
+from bloomtally.transport.log import Fenced, Fetched, OutOfRange, Placement, Topic
 
 
 class MemoryRecord(NamedTuple):
@@ -50,6 +50,9 @@ class MemoryLog:
 
     def settings(self, topic: str) -> Mapping[str, str]:
         return self._topics[topic][0].settings
+
+    def placement(self, topic: str) -> Placement:
+        return Placement(brokers=1, copies=1, leaderless=())
 
     def partitions(self, topic: str) -> int:
         return self._topics[topic][0].partitions if topic in self._topics else 0

@@ -8,7 +8,15 @@ Role: TypeAlias = Literal["transactions", "control", "replies", "results", "reje
 
 DEFAULT_PARTITIONS = 6
 MESSAGE_BYTES = 1_048_588  # Kafka's default, set on each topic in case the broker's is lower.
+COPIES = 3  # Of each partition, where there are that many brokers.
+# Settings that a topic is made without if a hosted service refuses them, the least missed first.
+DISPENSABLE = ("segment.ms", "retention.bytes", "max.message.bytes", "min.insync.replicas", "retention.ms")
 _HOUR_MS = 3_600_000
+
+
+def copies_in_step(copies: int) -> int:
+    """How many must have a write before it is acknowledged: two, unless that would let no broker restart."""
+    return 2 if copies > 2 else 1
 
 
 def topics(partitions: int = DEFAULT_PARTITIONS) -> dict[Role, Topic]:

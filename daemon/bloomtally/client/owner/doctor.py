@@ -1,6 +1,6 @@
 """Checking a deployment from outside. Each failure names its remedy."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bloomtally.client.connection import Connection
@@ -9,11 +9,10 @@ from bloomtally.config.settings import Config
 from bloomtally.encoding.key_files import KeySource, load_key
 from bloomtally.errors import BloomtallyError
 from bloomtally.transport.channel import Channel
+from bloomtally.transport.checks import topic_faults
 from bloomtally.transport.log import Log
 from bloomtally.transport.topics import Role, topics
 from bloomtally.wire.control import Claim
-
-_LEAST_MESSAGE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -41,25 +40,8 @@ def examine(config: Config, key: KeySource, log: Log | None = None) -> Iterator[
 
 def _topic_checks(channel: Channel, role: Role) -> Iterator[Check]:
     topic = channel.topic(role)
-    try:
-        channel.require(role)
-        faults = list(_faults(role, channel.log.settings(topic)))
-    except BloomtallyError as error:
-        faults = [str(error)]
-    yield from (
-        (Check(False, f"{topic}: {fault}") for fault in faults) if faults else [Check(True, f"{topic} is set up")]
-    )
-
-
-def _faults(role: Role, settings: Mapping[str, str]) -> Iterator[str]:
-    wanted = topics()[role].settings
-    if (policy := settings.get("cleanup.policy")) != wanted["cleanup.policy"]:
-        yield f"cleanup.policy is {policy}, which can lose records: set it to {wanted['cleanup.policy']}"
-    for name in ("retention.ms", "retention.bytes") if role == "transactions" else ():
-        if settings.get(name, "-1") != "-1":
-            yield f"{name} is {settings[name]}, so a lost state folder could not be rebuilt: set it to -1"
-    if int(settings.get("max.message.bytes", _LEAST_MESSAGE_BYTES)) < _LEAST_MESSAGE_BYTES:
-        yield f"max.message.bytes is too low for a full frame: set it to {wanted['max.message.bytes']}"
+    faults = [Check(False, f"{topic}: {fault}") for fault in topic_faults(channel.log, topic, role)]
+    yield from faults or [Check(True, f"{topic} is set up")]
 
 
 def _key_checks(channel: Channel, claim: Claim | None) -> Iterator[Check]:
