@@ -41,15 +41,15 @@ class Clock:
         heads, run = runs(as_text(column).to_frame())
         cells = pl.DataFrame({"text": as_text(column.filter(heads)).str.strip_chars(), "row": rows.filter(heads)})
         hours = _filled(_formatted(cells["text"], self._format) if self._format else _usual(cells["text"]))
-        unread = cells.with_row_index("place")
-        if not self._format:
-            unread = unread.filter(hours == NO_HOUR)
-        unread = unread.filter(~pl.col("text").str.to_lowercase().is_in([*MISSING, "nat"]))
-        if len(unread):
-            self._check_zones(unread)
+        cells = cells.with_row_index("place").with_columns(read=pl.Series(hours != NO_HOUR))
+        if not re.search("%Z|[A-Z]{3}|/[A-Z]", self._format or ""):  # Else a cell that was read may name a zone.
+            cells = cells.filter(~pl.col("read"))
+        cells = cells.filter(~pl.col("text").str.to_lowercase().is_in([*MISSING, "nat"]))
+        if len(cells):
+            self._check_zones(cells)
             if not self._format:
-                hours[unread["place"].to_numpy()] = self._written(unread)
-            elif len(unread := unread.filter(hours[unread["place"].to_numpy()] == NO_HOUR)):
+                hours[cells["place"].to_numpy()] = self._written(cells)
+            elif len(unread := cells.filter(~pl.col("read"))):
                 raise self._fault(unread, f"which does not match --time-format {self._format!r}")
         return hours[run]
 

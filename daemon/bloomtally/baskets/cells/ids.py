@@ -16,9 +16,10 @@ def id_text(column: pl.Series, noun: str) -> pl.Series:
         exact = 2**24 if column.dtype == pl.Float32 else 2**53
         if len(large := column.filter(column.fill_nan(None).abs() >= exact)):
             raise rounded_error(large[0], noun)
-    text = as_text(column).fill_null("")
-    if not column.dtype.is_integer():
-        text = trimmed(text).str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
+    text = as_text(column).fill_null("") if column.dtype.is_integer() else trimmed(column)
+    if not column.dtype.is_integer() and text.str.contains(r"[^0-9A-Za-z\-]").any():
+        if text.str.len_bytes().sum() > text.str.len_chars().sum():
+            text = text.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
         if len(rounded := text.filter(text.str.contains(ROUNDED))):
             raise rounded_error(rounded[0], noun)
     check_unrounded(text.head(1000), noun)

@@ -4,44 +4,66 @@ import ast
 import re
 from contextlib import suppress
 
+import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.words import PRINTED_LIST, QUOTED, RECORD, RECORDS_REMEDY
+from bloomtally.baskets.cells.series import as_text, distinct
+from bloomtally.baskets.cells.words import OPENER, QUOTED, RECORD, RECORDS_REMEDY
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
+from bloomtally.native.arrays import Indices
 
-PRINTED = "\0"  # No text that is read holds this, so it can mark the elements of printed lists.
-
+_CLOSER = r"(?:[\]}](?:,\s*dtype=[^)]*)?\)|[\])}])\s*$"
 _SCALAR = r"(?:np|numpy)\.\w+\((.*)\)"
 _NUMBERS = r"^[\s\d.+\-]*$"
-_NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>", ",")
+_NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>")
 
 
-def split(text: pl.Series, mark: str) -> pl.Series:
-    """Each cell as a list. Brackets with no quote inside may be a name's, unless most cells have them."""
-    plain = text.str.split(mark)
-    inside = text.str.extract(PRINTED_LIST)
-    if inside.null_count() == len(inside):
-        return plain
-    if 2 * inside.count() <= (text != "").sum():
-        inside = inside.set(~inside.str.contains(r"""^\s*(?:$|(?:np\.\w+\()?['"])""").fill_null(True), None)
-    cell = pl.lit(inside)
-    cell = pl.when(cell.str.contains(_NUMBERS)).then(cell.str.replace_all(r"\s+", ",")).otherwise(cell)
-    bare = pl.when(
-        cell.str.contains(mark, literal=True) & (mark.strip() != "") & ~cell.str.contains(_NUMBERS.replace("\\s", ","))
-    )
-    elements = [
-        cell.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{QUOTED})\)?|[^{pl.escape_regex(m)}]+") for m in (mark, ",")
-    ]
-    marked = bare.then(elements[0]).otherwise(elements[1]).list.eval(PRINTED + pl.element())
-    return pl.select(pl.coalesce(marked, pl.lit(plain))).to_series()
+def values_of(column: pl.Series, mark: str) -> tuple[Indices, pl.Series]:
+    """For each value in a column its row, and then the values. With a mark, text is a list."""
+    if column.dtype == pl.List:
+        return _exploded(column)
+    if not mark:
+        return column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls()
+    text = as_text(column)
+    printed = _are_printed(text)
+    if not printed.any():
+        return _exploded(text.str.split(mark))
+    plain_rows, plain = _exploded(text.filter(~printed).str.split(mark))
+    printed_rows, elements = _exploded(_elements(text.filter(printed), mark))
+    spellings, places = distinct(elements)
+    names = pl.Series(list(map(_name, spellings)), dtype=pl.String).gather(places)
+    rows = [np.flatnonzero(~printed.to_numpy())[plain_rows], np.flatnonzero(printed.to_numpy())[printed_rows]]
+    return np.concatenate(rows), pl.concat([plain, names.alias(plain.name)])
 
 
-def element(spelling: str) -> str:
-    """The name that a part of a split cell stands for."""
-    if not spelling.startswith(PRINTED):
-        return spelling
-    text = re.sub(rf"(?s)^{_SCALAR}$", r"\1", spelling[1:].lstrip(", \n").strip())
+def _exploded(lists: pl.Series) -> tuple[Indices, pl.Series]:
+    rows = np.repeat(np.arange(len(lists)), lists.list.len().fill_null(0).to_numpy())
+    return rows, lists.drop_nulls().explode(empty_as_null=False)
+
+
+def _are_printed(text: pl.Series) -> pl.Series:
+    """Brackets with no quote inside may be part of a name, unless most cells have them."""
+    printed = text.str.contains(rf"^\s*{OPENER}").fill_null(False)
+    if printed.any():
+        printed &= text.str.contains(_CLOSER).fill_null(False)
+    if 0 < 2 * printed.sum() <= (text != "").sum():
+        printed &= text.str.contains(rf"""^\s*{OPENER}(?:np\.|['"\])}}])""").fill_null(False)
+    return printed
+
+
+def _elements(text: pl.Series, mark: str) -> pl.Series:
+    """Inside brackets, elements are parted by commas, unless the mark is there, and numpy's by spaces."""
+    inside = text.str.replace(rf"^\s*{OPENER}", "").str.replace(_CLOSER, "")
+    if (numbers := inside.str.contains(_NUMBERS)).any():
+        inside = inside.str.replace_all(r"\s+", ",").zip_with(numbers, inside)
+    if mark.isspace() or not inside.str.contains(mark, literal=True).any():
+        mark = ","
+    return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{QUOTED})\)?|[^{pl.escape_regex(mark)}]+")
+
+
+def _name(element: str) -> str:
+    text = re.sub(rf"(?s)^{_SCALAR}$", r"\1", element.lstrip(", \n").strip())
     if re.fullmatch(QUOTED, text):
         with suppress(SyntaxError):
             name = ast.literal_eval(text.replace("\\/", "/"))

@@ -23,7 +23,6 @@ WHOLE = r"^(-?\d+)\.0+$"
 QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _CALL = r"(?:c|list|set|frozenset|array|WrappedArray)\("
 OPENER = rf"(?:{_CALL}[\[{{]?|(?:ARRAY)?\[|[({{])\s*"
-PRINTED_LIST = rf"(?s)^\s*{OPENER}(.*?)(?:[\]}}](?:,\s*dtype=[^)]*)?\)|[\])}}])\s*$"
 RECORD = r"""[:\]}]|[\[({]+\s*['"]|\{.*[:=]|\[[^]]*$|\(\d+$|\d+: |Row\("""
 RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
 

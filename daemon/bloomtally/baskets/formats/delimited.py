@@ -92,7 +92,7 @@ def _regular(blocks: Iterable[bytes], separator: str) -> Iterator[bytes]:
         if b'"' in block and not _is_regular(block, marks):
             block, rest = _requoted(block, marks)
             check_line(len(rest))
-        if b"\\" + marks in block and any(b"\\" + marks in bare for bare in block.split(b'"')[::2]):
+        if b"\\" in block and any(b"\\" + marks in bare for bare in block.split(b'"')[::2]):
             raise _escaped(block, marks)
         if block:
             yield block

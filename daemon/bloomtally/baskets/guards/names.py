@@ -83,7 +83,7 @@ class NameGuard:
         return None
 
     def _lists(self, new: dict[str, int], chunk: Baskets) -> str | None:
-        if self._options.item_separator or not new:
+        if self._options.item_separator or not re.search(r"[,;|\n]|\d \d", "\0".join(islice(new, _JUDGED))):
             return None
         ends = np.unique(chunk.starts[1:_JUDGED])
         last = {chunk.names[item] for item in chunk.items[ends[ends > 0] - 1]}  # Ids may stand before the lists.

@@ -80,7 +80,9 @@ def _table_doubt(rows: Sample, spaced: bool) -> str | None:
 def _title_doubt(sample: Sample, mark: str) -> str | None:
     """A few first lines unlike all the rest, where a gap or the many lines below show that this is no chance."""
     sample = [[name for cell in row for name in (cell.split(mark) if mark else [cell]) if name] for row in sample]
-    shapes = [{re.sub(r"\d+", "0", name.strip()) for name in row} for row in sample]  # So item7 is like item8.
+    shapes = [
+        set(re.sub(r"\d+", "0", "\0".join(map(str.strip, row))).split("\0")) - {""} for row in sample
+    ]  # item7 is like item8.
     gap = re.fullmatch(rf"( *x{{1,{_MOST_TITLE_LINES}}}) +x{{4,}} *", "".join("x" if row else " " for row in sample))
     for end in [gap.end(1)] if gap else range(1, _MOST_TITLE_LINES):
         above = [name for row in sample[:end] for name in row]

@@ -7,11 +7,11 @@ from shlex import quote
 import numpy as np
 import polars as pl
 
+from bloomtally.baskets.cells.lists import values_of
 from bloomtally.baskets.cells.series import distinct
 from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.chunk import canonical
 from bloomtally.baskets.formats.header import column_of
-from bloomtally.baskets.layouts.named import cells_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.vocabulary import Vocabulary, text_of
@@ -58,7 +58,8 @@ class Attributes:
         if place in binned:
             rows, values, places = self._ranges(column, binned[place])
         else:
-            rows, values, places = cells_of(column, self._options.item_mark)
+            rows, cells = values_of(column, self._options.item_mark)
+            values, places = distinct(cells)
         values = ["" if value in self._options.missing else value for value in map(canonical, values)]
         if any(values) and not header[place]:
             raise InputError(f"column {place + 1} has no name: name it, or pass --ignore-column {place + 1}")

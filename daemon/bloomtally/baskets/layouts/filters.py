@@ -1,6 +1,7 @@
 """Which rows of a table are data: not blank, no repeated header, no totals, and with a quantity above zero."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,9 @@ from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.layouts.columns import Columns
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Mask
+from bloomtally.native.arrays import Indices, Mask
 
+_SUMMED_COLUMNS = 24  # Enough to tell a sum from chance.
 _NOT_BOUGHT = "without a quantity above zero"
 
 
@@ -24,46 +26,53 @@ class RowFilter:
         self._columns = columns
         self._options = options
         self._skipped = skipped
-        self._sums = np.zeros(len(columns.items))  # Of each column of quantities, over the rows so far.
+        self._sums = np.zeros(
+            len(columns.items[:_SUMMED_COLUMNS])
+        )  # Of each column of quantities, over the rows so far.
         self._summed = 0
 
     def data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The batch without what spreadsheets and joined exports put among the data."""
-        names = batch.columns[1:]
-        header = self._table.header
-        if not self._table.dtypes:
-            batch = self._without(batch, dict.fromkeys(names, ""), "without an item")
-            if not (self._options.no_header or self._options.is_lines):
-                cells = {name: header[int(name)] for name in names if int(name) < len(header)}
-                batch = self._without(batch, cells, "repeating the header")
-        if self._columns.labels and (label := batch[str(min(self._columns.labels))]).dtype == pl.String:
-            heads, run = runs(label.to_frame())
-            pattern = f"{TOTAL}|^All$" if self._options.counts else TOTAL  # All is pandas' word.
-            totals = trimmed(label.filter(heads)).str.contains(pattern).to_numpy()
-            batch = self._kept(batch, ~totals[run], "of totals") if totals.any() else batch
+        # One column clears nearly all rows, and in order lines its runs are few.
+        label = str(min(self._columns.labels)) if self._columns.labels else batch.columns[1]
+        if batch[label].dtype == pl.String:
+            heads, run = runs(batch[[label]])
+            text = trimmed(batch[label].filter(heads))
+            dropped = np.zeros(len(batch), bool)
+            for reason, (pattern, cells) in self._strays(batch.columns[1:]).items():
+                if (suspects := text.str.contains(pattern) if pattern else text == cells[label]).any():
+                    rows = _having(batch, np.flatnonzero(suspects.to_numpy()[run] & ~dropped), cells)
+                    self._skipped[reason] += len(rows)
+                    dropped[rows] = True
+            batch = batch.filter(~dropped) if dropped.any() else batch
         return self._without_sums(batch) if self._options.counts and len(batch) else batch
 
+    def _strays(self, names: Sequence[str]) -> dict[str, tuple[str, dict[str, str]]]:
+        """For each kind of row that is no data, a pattern for its label or else all its cells."""
+        strays: dict[str, tuple[str, dict[str, str]]] = {}
+        header = self._table.header
+        if not self._table.dtypes:
+            strays["without an item"] = "", dict.fromkeys(names, "")
+            if not (self._options.no_header or self._options.is_lines):
+                strays["repeating the header"] = (
+                    "",
+                    {name: header[int(name)] for name in names if int(name) < len(header)},
+                )
+        if self._columns.labels:
+            strays["of totals"] = f"{TOTAL}|^All$" if self._options.counts else TOTAL, {}  # All is pandas' word.
+        return strays
+
     def _without_sums(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """A last row that is the sum of all above it holds totals, whatever its label."""
-        cells = pl.concat(as_text(batch[str(place)]) for place in self._columns.items)
+        """A last row that is mostly filled, and the sum of all above it, holds totals whatever its label."""
+        names = list(map(str, self._columns.items))
+        cells = pl.concat(as_text(batch[name]) for name in names[:_SUMMED_COLUMNS])
         numbers = cells.cast(pl.Float64, strict=False).fill_nan(0).fill_null(0).to_numpy().reshape(-1, len(batch))
         self._sums += numbers.sum(axis=1)
         self._summed += len(batch)
         last = numbers[:, -1]
-        is_sum = (
-            self._summed > 3 and last.max() > 1 and np.count_nonzero(last) > 1 and np.allclose(2 * last, self._sums)
-        )
+        filled = last.max() > 1 and 2 * np.count_nonzero(last) > max(len(last), 2)
+        is_sum = self._summed > 3 and filled and np.allclose(2 * last, self._sums)
         return self._kept(batch, np.arange(len(batch)) < len(batch) - is_sum, "of totals")
-
-    def _without(self, batch: pl.DataFrame, cells: dict[str, str], reason: str) -> pl.DataFrame:
-        """The batch without the rows that have all these cells. One column clears most rows."""
-        suspects = pl.int_range(len(batch), eager=True, dtype=pl.UInt32)
-        for name, cell in cells.items():
-            column = batch[name] if len(suspects) == len(batch) else batch[name].gather(suspects)
-            suspects = suspects.filter(trimmed(column) == cell)
-            if not len(suspects):
-                return batch
-        return self._kept(batch, pl.repeat(True, len(batch), eager=True).scatter(suspects, False), reason)
 
     def _kept(self, batch: pl.DataFrame, kept: Mask | pl.Series, reason: str) -> pl.DataFrame:
         self._skipped[reason] += len(batch) - int(kept.sum())
@@ -99,3 +108,11 @@ class RowFilter:
                 "which is not a number: mend it, or drop --quantity"
             )
         return np.array(signs, bool)[places]
+
+
+def _having(batch: pl.DataFrame, rows: Indices, cells: dict[str, str]) -> Indices:
+    """Those of the rows that have all these cells."""
+    for name, cell in cells.items():
+        if len(rows):
+            rows = rows[(trimmed(batch[name].gather(rows)) == cell).to_numpy()]
+    return rows

@@ -1,42 +1,41 @@
 """Batches whose cells name their items: order lines, wide tables and lists."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.lists import element, split
-from bloomtally.baskets.cells.series import as_text, distinct
+from bloomtally.baskets.cells.lists import values_of
+from bloomtally.baskets.cells.series import Spellings
 from bloomtally.baskets.cells.words import WHOLE
-from bloomtally.baskets.rows import Rows
+from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Indices, Items
+from bloomtally.native.arrays import starts_of
 
 
-def named_items(columns: Sequence[pl.Series], mark: str, vocabulary: Vocabulary) -> Rows:
+class NamedItems:
     """Each cell is blank, a name or a list of names. With a mark, text is a list too."""
-    rows, items = zip(*(_cells(column, mark, vocabulary, len(columns) > 1) for column in columns), strict=True)
-    return Rows.scattered(len(columns[0]), np.concatenate(rows), np.concatenate(items))
+
+    def __init__(self, mark: str, vocabulary: Vocabulary) -> None:
+        self._mark = mark
+        self._spellings = Spellings(vocabulary.items)
+
+    def items(self, columns: Sequence[pl.Series]) -> Rows:
+        if any(pl.Boolean in (column.dtype, getattr(column.dtype, "inner", None)) for column in columns):
+            raise InputError("True and False are not names: pass --layout onehot, or --ignore-column")
+        if len(columns) == 1 and columns[0].dtype != pl.List and not self._mark:  # Order lines.
+            items = self._spellings.numbers(columns[0])
+            filled = items != BLANK
+            return Rows(np.arange(len(items) + 1), items) if filled.all() else Rows(starts_of(filled), items[filled])
+        columns = list(map(_whole, columns)) if len(columns) > 1 else columns
+        rows, values = zip(*(values_of(column, self._mark) for column in columns), strict=True)
+        items = np.concatenate(list(map(self._spellings.numbers, values)))
+        return Rows.scattered(len(columns[0]), np.concatenate(rows), items)
 
 
-def _cells(column: pl.Series, mark: str, vocabulary: Vocabulary, wide: bool) -> tuple[Indices, Items]:
-    if pl.Boolean in (column.dtype, getattr(column.dtype, "inner", None)):
-        raise InputError("True and False are not names: pass --layout onehot, or --ignore-column")
-    rows, spellings, places = cells_of(column, mark)
-    if wide and all(re.match(WHOLE, cell) for cell in spellings if cell):  # Floats, since the column has gaps.
-        spellings = [cell.partition(".")[0] for cell in spellings]
-    return rows, vocabulary.items(spellings)[places]
-
-
-def cells_of(column: pl.Series, mark: str) -> tuple[Indices, list[str], Indices | Items]:
-    """For each value in the column its row, then the different spellings, then each value's place among them."""
-    rows = column.is_not_null().arg_true().to_numpy().astype(np.int64)
-    cells = column.drop_nulls()
-    if mark and cells.dtype != pl.List:
-        cells = split(as_text(cells), mark)
-    if cells.dtype == pl.List:
-        rows, cells = np.repeat(rows, cells.list.len().to_numpy()), cells.explode(empty_as_null=False)
-    spellings, places = distinct(cells)
-    return rows, list(map(element, spellings)) if mark else spellings, places
+def _whole(column: pl.Series) -> pl.Series:
+    """A wide table's columns of numbers are saved as floats where they have gaps, and as integers elsewhere."""
+    if column.dtype != pl.String or not column.drop_nulls().head(1).str.contains(WHOLE).any():
+        return column
+    return column.str.replace(WHOLE, "${1}") if column.str.contains(f"{WHOLE}|^$").all() else column

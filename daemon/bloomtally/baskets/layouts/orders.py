@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR
+from bloomtally.baskets.cells.series import runs
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.layouts.keys import Keys
 from bloomtally.baskets.options import ReadOptions
@@ -34,8 +35,11 @@ class Orders:
     def baskets(self) -> Sequence[Rows]:
         if not self._runs:
             return []
-        runs, keys = Rows.joined(self._runs), pl.concat(self._keys)
+        rows, keys = Rows.joined(self._runs), pl.concat(self._keys)
         self._runs, self._keys = [], []
+        heads = runs(keys)[0]  # A batch's end may cut a run in two.
+        keys = keys.filter(heads)
+        rows = self._collapsed(rows, heads.to_numpy(), keys.drop(_FILE))
         key = keys.columns if self._options.shared_ids == "separate" else keys.columns[:-1]
         firsts = _firsts(keys.select(key))
         keys, files = keys.drop(_FILE), keys[_FILE].to_numpy()
@@ -48,12 +52,12 @@ class Orders:
         if not is_first.all():
             places = np.argsort(firsts, kind="stable")
             keys = keys.filter(is_first)
-            runs = self._collapsed(runs.take(places), is_first[places], keys)
-        if runs.hours is not None and (timeless := runs.hours == NO_HOUR).any():
+            rows = self._collapsed(rows.take(places), is_first[places], keys)
+        if rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
             name = _name(keys, int(timeless.argmax()))
             raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
-        _check_largest(runs.lengths, keys)
-        return [runs]
+        _check_largest(rows.lengths, keys)
+        return [rows]
 
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:
         """Each run from a head to the next as one row, with its earliest time and its one group."""

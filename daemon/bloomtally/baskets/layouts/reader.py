@@ -3,20 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR, Clock
 from bloomtally.baskets.cells.ids import order_ids
-from bloomtally.baskets.cells.series import distinct
+from bloomtally.baskets.cells.series import distinct, runs
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.layouts.attributes import Attributes
 from bloomtally.baskets.layouts.columns import Columns, columns_of
 from bloomtally.baskets.layouts.filters import RowFilter
 from bloomtally.baskets.layouts.keys import KeyReader, Keys
-from bloomtally.baskets.layouts.named import named_items
+from bloomtally.baskets.layouts.named import NamedItems
 from bloomtally.baskets.layouts.onehot import flagged_items
 from bloomtally.baskets.layouts.orders import Orders
 from bloomtally.baskets.options import ReadOptions
@@ -46,6 +47,7 @@ class TableReader:
         self._skipped = skipped
         self._orders = Orders(options)
         self._attributes = Attributes(options, vocabulary)
+        self._named = NamedItems(options.item_mark, vocabulary)
         self._waiting: list[Iterator[Rows]] = []
         self._tables = 0
 
@@ -130,7 +132,7 @@ class TableReader:
             if options.layout == "attributes":
                 rows = self._attributes.items(cells, table.header)
             else:
-                rows = named_items(cells, options.item_mark, self._vocabulary)
+                rows = self._named.items(cells)
             kept = rows.lengths > 0
             for column in cells:
                 if column.dtype == pl.List:
@@ -139,6 +141,9 @@ class TableReader:
         return rows, kept
 
     def _groups(self, column: pl.Series) -> Items:
-        spellings, places = distinct(column)
-        numbers = [self._vocabulary.groups([spelling])[0] if spelling.strip() else BLANK for spelling in spellings]
-        return np.array(numbers, np.int32)[places]
+        heads, run = runs(column.to_frame())
+        spellings, places = distinct(column.filter(heads))
+        given = np.array([bool(spelling.strip()) for spelling in spellings])
+        numbers = np.full(len(spellings), BLANK, np.int32)
+        numbers[given] = self._vocabulary.groups(compress(spellings, given))
+        return numbers[places][run]
