@@ -64,6 +64,10 @@ READ = {
         + "Yhteensä,30,20,20,10,80\n",
         {},
     ),
+    "subtotals and rulings": ("order,item,n\n---,---,---\n" + LINES + "140 Total,2,\nAll,All,80\n(80 rows)\n", ORDERS),
+    "a total with no id": ("order,item,n\n" + LINES + ",Grand total,80\n", ORDERS),
+    "a total beside lists": (cells("|".join) + "Grand total,80\n", {}),
+    "lengths before the items": (each(lambda _, basket: ",".join([str(len(basket)), *basket])), {}),
     "a placeholder id": ("order,item,n\n" + LINES + "(not set),gin,1\nNULL,gin,1\n", ORDERS),
     "an unknown placeholder": ("order,item,n\n" + LINES + "".join(f"0,gin {n},1\n" for n in range(9)), ORDERS),
     "a placeholder in a longer key": (
@@ -96,9 +100,12 @@ REFUSED = {
     "with ...": cells(lambda basket: str([*basket, ...]).replace("Ellipsis", "...")),
     "weights": each(lambda _, basket: " ".join(map(NUMBERS.get, basket)) + ":7:" + " ".join("1" * len(basket))),
     "weights or counts": each(lambda _, basket: " ".join(f"{NUMBERS[item]}(0.5)" for item in basket)),
-    "single quotes": each(lambda _, basket: str(basket)[1:-1]),
+    "quotes of their own": each(lambda _, basket: str(basket)[1:-1]),
     "backslash": each(lambda _, basket: ",".join([*basket, "nuts\\, salted"])),
     "a title or a header": "Waren\n" + each(lambda _, basket: ",".join(basket)),
+    "a row of totals": each(lambda _, basket: ",".join(basket)) + "Grand total,80\n",
+    "share a cell": each(lambda number, basket: f"T{number}: {', '.join(basket)}"),
+    "has rounded": "order,item\n" + LINES.replace(",1\n", "\n") + "7,5.01235E+12\n",
     "has a weight": ARFF + "1,0,0,1, {5}\n",
     "several JSON arrays": each(lambda _, basket: json.dumps([{"sku": item} for item in basket])),
 }
@@ -172,3 +179,9 @@ def test_spmf_results_keep_names_with_spaces(files):
     assert named.names == ["milk", "rye bread", "whole milk"]
     closed = read_itemsets(files.write("tea #SUP: 5\ntea rum #SUP: 3\n"), 9)
     assert closed.names == ["rum", "tea"]
+
+
+@pytest.mark.parametrize("empty", ["[]", "set()", "character(0)"])
+def test_a_printed_list_that_is_empty_is_an_empty_basket(files, empty):
+    content = cells(str) + f"7,{empty}\n8,\n"
+    assert files.sets(content, item="items", item_separator=",") == [*SHOP * 10, set()]

@@ -54,6 +54,7 @@ OPTIONS = {"layout": "wide", "time": "at"}
         "%Y/%m/%d %H:%M",
         "%Y%m%dT%H%M%S",
         "%Y%m%d",
+        "%G-W%V-%u",
         "%d/%m/%Y %H:%M",
         "%m/%d/%Y %I:%M:%S %p",
         "%m/%d/%y %H:%M",

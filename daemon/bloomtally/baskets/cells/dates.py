@@ -1,6 +1,7 @@
 """A column of dates or times to hours. Whether the day or the month comes first is never guessed."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -14,7 +15,7 @@ from bloomtally.native.arrays import Items
 
 NO_HOUR = np.iinfo(np.int32).max
 
-_CLEAR = ("%Y %m %d", "%Y%m%d", "%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y")
+_CLEAR = ("%Y %m %d", "%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y")
 _ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 _FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at)\b"
 _DAY_AND_CLOCK = (
@@ -42,7 +43,7 @@ class Clock:
         cells = pl.DataFrame({"text": as_text(column.filter(heads)).str.strip_chars(), "row": rows.filter(heads)})
         hours = _filled(_formatted(cells["text"], self._format) if self._format else _usual(cells["text"]))
         cells = cells.with_row_index("place").with_columns(read=pl.Series(hours != NO_HOUR))
-        if not re.search("%Z|[A-Z]{3}|/[A-Z]", self._format or ""):  # Else a cell that was read may name a zone.
+        if not re.search("[A-Z]{3}|/[A-Z]", self._format or ""):  # Else a cell that was read may name a zone.
             cells = cells.filter(~pl.col("read"))
         cells = cells.filter(~pl.col("text").str.to_lowercase().is_in([*MISSING, "nat"]))
         if len(cells):
@@ -50,7 +51,8 @@ class Clock:
             if not self._format:
                 hours[cells["place"].to_numpy()] = self._written(cells)
             elif len(unread := cells.filter(~pl.col("read"))):
-                raise self._fault(unread, f"which does not match --time-format {self._format!r}")
+                zones = ", where %Z takes only UTC: write other zones as offsets, for %z" * ("%Z" in self._format)
+                raise self._fault(unread, f"which does not match --time-format {self._format!r}{zones}")
         return hours[run]
 
     def _check_zones(self, cells: pl.DataFrame) -> None:
@@ -96,7 +98,8 @@ def _parsed(text: pl.Expr, time_format: str) -> pl.Expr:
 
 def _formatted(text: pl.Series, time_format: str) -> pl.Series:
     try:
-        return pl.select(_parsed(pl.lit(text), time_format.replace(".%f", "%.f"))).to_series()
+        formats = {time_format.replace(".%f", "%.f").replace("%Z", zone) for zone in ("UTC", "GMT", "Z")}
+        return pl.select(pl.coalesce(_parsed(pl.lit(text), each) for each in formats)).to_series()
     except pl.exceptions.PolarsError as error:
         raise InputError(f"--time-format {time_format!r} does not spell a whole date and time") from error
 
@@ -133,12 +136,25 @@ def _readings(text: pl.Series) -> pl.DataFrame:
     hours = parts.select(
         "text", *((pl.col(order) + pl.col("clock")).fill_null(_epoch(pl.col("text"))) for order in _ORDERS)
     )
+    unread = hours.filter(pl.all_horizontal(pl.col(*_ORDERS).is_null()))["text"]
+    rare = pl.col("text").replace_strict(_rare_hours(unread), default=None, return_dtype=pl.Int64)
+    hours = hours.with_columns(pl.col(*_ORDERS).fill_null(rare))
     return cells.join(hours, on="text", how="left", maintain_order="left").drop("text")
+
+
+def _rare_hours(spellings: pl.Series) -> dict[str, int]:
+    """The rest of ISO 8601, such as weeks."""
+    hours = {}
+    for spelling in spellings:
+        with suppress(InputError):
+            hours[spelling] = hour_of(spelling)
+    return hours
 
 
 def _days(days: pl.Series) -> pl.DataFrame:
     """Each date's first hour under each order."""
-    words = pl.col("day").str.extract_all(r"[a-z]+|\d+").list.join(" ").str.replace_all(_FILLER, "")
+    unpacked = pl.col("day").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
+    words = unpacked.str.extract_all(r"[a-z]+|\d+").list.join(" ").str.replace_all(_FILLER, "")
     spaced = days.to_frame().with_columns(
         words=words.str.replace(r"sept\b", "sep").str.replace_all(" +", " ").str.strip_chars()
     )

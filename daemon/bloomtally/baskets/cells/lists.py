@@ -16,6 +16,7 @@ from bloomtally.native.arrays import Indices
 _CLOSER = r"(?:[\]}](?:,\s*dtype=[^)]*)?\)|[\])}])\s*$"
 _SCALAR = r"(?:np|numpy)\.\w+\((.*)\)"
 _NUMBERS = r"^[\s\d.+\-]*$"
+_EMPTY = ["[]", "()", "{}", "set()", "frozenset()", "c()", "list()", "character(0)"]
 _NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>")
 
 
@@ -26,6 +27,7 @@ def values_of(column: pl.Series, mark: str) -> tuple[Indices, pl.Series]:
     if not mark:
         return column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls()
     text = as_text(column)
+    text = text.set(are_empty_lists(text), None)
     printed = _are_printed(text)
     if not printed.any():
         return _exploded(text.str.split(mark))
@@ -35,6 +37,11 @@ def values_of(column: pl.Series, mark: str) -> tuple[Indices, pl.Series]:
     names = pl.Series(list(map(_name, spellings)), dtype=pl.String).gather(places)
     rows = [np.flatnonzero(~printed.to_numpy())[plain_rows], np.flatnonzero(printed.to_numpy())[printed_rows]]
     return np.concatenate(rows), pl.concat([plain, names.alias(plain.name)])
+
+
+def are_empty_lists(text: pl.Series) -> pl.Series:
+    """An empty list is an empty basket, where a blank cell is none."""
+    return text.is_in(_EMPTY).fill_null(False)
 
 
 def _exploded(lists: pl.Series) -> tuple[Indices, pl.Series]:

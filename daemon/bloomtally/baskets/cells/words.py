@@ -13,15 +13,16 @@ _QUANTITY = re.compile(
 )
 
 # Python and polars read these patterns alike.
-TOTAL = r"^(?i:(grand |sub)?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
+TOTAL = r"^(?i:(grand |sub|\S*\d\S* )?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
+RULING = r"^(:?[-=+]{3,}:?|\(\d+ rows?( affected)?\))$"  # What SQL consoles and Markdown put around rows.
 PLACEHOLDER = (
     rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nat|nil|not set|unknown|undefined|blank|empty|missing)"
     r"[)>\]]?|#[a-z/0]+[!?])$"
 )
 ROUNDED = r"^-?\d([.,]\d+[eE]\+?|[eE]\+)\d\d$|^-?\d{16,}\.0+$"
 WHOLE = r"^(-?\d+)\.0+$"
-QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
-_CALL = r"(?:c|list|set|frozenset|array|WrappedArray)\("
+QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
+_CALL = r"(?:c|list|set|frozenset|array|WrappedArray|dict_keys)\("
 OPENER = rf"(?:{_CALL}[\[{{]?|(?:ARRAY)?\[|[({{])\s*"
 RECORD = r"""[:\]}]|[\[({]+\s*['"]|\{.*[:=]|\[[^]]*$|\(\d+$|\d+: |Row\("""
 RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"

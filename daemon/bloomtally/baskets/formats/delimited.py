@@ -168,11 +168,13 @@ def tabbed(block: bytes) -> bytes:
 
 def _first_rows(block: bytes, separator: str) -> list[list[str]]:
     cut = block.find(b"\n", 1 << 16) + 1 or len(block)
+    if separator == SPACES:  # At such a length it is no header, which would be needed whole.
+        cut = min(cut, 1 << 20)
     return list(islice(_cells(block[:cut], separator), SAMPLE_ROWS))
 
 
 def _cells(block: bytes, separator: str) -> Iterator[list[str]]:
-    text = (tabbed(block) if separator == SPACES else block).decode()
+    text = (tabbed(block) if separator == SPACES else block).decode(errors="ignore")
     try:
         for row in csv.reader(io.StringIO(text), delimiter="\t" if separator == SPACES else separator):
             yield [cell.strip() for cell in row]

@@ -1,5 +1,6 @@
 """pandas' frames as polars', which polars' own way would need pyarrow for."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from bloomtally.baskets.cells.words import TOTAL
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 
@@ -14,6 +16,7 @@ from bloomtally.errors import InputError
 def from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
     """The frame in polars, with any level of its index that is wanted."""
 
+    frame = _without_margins(frame)
     if levels := [name for name in frame.index.names if name in wanted and name not in frame.columns]:
         frame = frame.reset_index(levels)
     # unstack() leaves the name of the values above each item's.
@@ -21,6 +24,16 @@ def from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"several columns are called {repeated[0]!r}: rename or join them")
     return pl.DataFrame({name: _from_series(column) for name, (_, column) in zip(names, frame.items(), strict=True)})
+
+
+def _without_margins(frame: Any) -> Any:
+    """crosstab and pivot_table put totals in a last row and a last column of one name, which only the index shows."""
+    label = frame.index[-1] if frame.size else None
+    if not isinstance(label, str) or not re.match(f"^All$|{TOTAL}", label):
+        return frame
+    if frame.columns.get_level_values(-1)[-1] == label:
+        return frame.iloc[:-1, :-1]
+    return frame if label == "All" else frame.iloc[:-1]
 
 
 def _from_series(column: Any) -> Any:

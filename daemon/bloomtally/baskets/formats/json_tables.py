@@ -8,7 +8,7 @@ import polars as pl
 
 from bloomtally.baskets.formats.header import folded
 from bloomtally.baskets.formats.tables import Table, flat, numbered, sample_of
-from bloomtally.baskets.guards.patterns import BASKETS_NAME, ID_NAME
+from bloomtally.baskets.guards.patterns import BASKET_NAME, BASKETS_NAME, ID_NAME
 from bloomtally.errors import InputError
 
 
@@ -83,6 +83,15 @@ def _wrapper(frame: pl.DataFrame) -> str:
     """The key whose list holds the records themselves, as in {"orders": [...]}, or else ""."""
     lists = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.List) and dtype.inner.is_nested()]
     has_id = any(ID_NAME.fullmatch(folded(name)) for name in frame.columns)
-    named = [name for name in lists if BASKETS_NAME.fullmatch(folded(name).rpartition(".")[2])]
+    named = [
+        name for name in lists if BASKETS_NAME.fullmatch(folded(name).rpartition(".")[2]) or _mixes_baskets(frame[name])
+    ]
     found = named or (lists if len(frame) == 1 and not has_id else [])
     return found[0] if len(found) == 1 else ""
+
+
+def _mixes_baskets(lists: pl.Series) -> bool:
+    """Whether one list holds records with different order ids, as a page of an export does."""
+    inner = getattr(lists.dtype, "inner", None)
+    ids = [field.name for field in getattr(inner, "fields", ()) if BASKET_NAME.fullmatch(folded(field.name))]
+    return any((lists.list.eval(pl.element().struct[name].drop_nulls()).list.n_unique() > 1).any() for name in ids)

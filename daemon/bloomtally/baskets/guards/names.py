@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from bloomtally.baskets.cells.words import OPENER, RECORDS_REMEDY
+from bloomtally.baskets.cells.words import OPENER, RECORDS_REMEDY, ROUNDED, RULING, TOTAL
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.header import listing
 from bloomtally.baskets.guards.patterns import ENOUGH_ROWS, list_mark
@@ -19,30 +19,42 @@ from bloomtally.native.arrays import Counts
 _MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", "-1", "-2")
 FILLERS = (*_MACHINE_WORDS, "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "-", "?")
 
-_JUDGED = 1000  # Of a chunk's new names. Syntax is in most rows of a file, or at least in its new spellings.
+_JUDGED = 1000  # Names enough to show which mark parts the items of a list.
 _SPLIT = "pass --item-separator ','"
 
 
 @dataclass(frozen=True)
 class _Syntax:
-    pattern: str
+    shows_in: Callable[[str], object]
     looks_like: str
     remedy: str
     certain: bool = False  # No one names an item so. Otherwise most baskets must hold such a name.
 
 
+def _like(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern, re.DOTALL).match
+
+
+def _is_cut(name: str) -> bool:
+    """Whether a bracket lacks its mate, as when a printed list was cut at its commas."""
+    return sum(map(name.count, "[({")) != sum(map(name.count, "])}"))
+
+
+_LISTS = "lists printed as text"
 _SYNTAXES = (
-    _Syntax(rf"""{OPENER}(['"]).*?\1 ?: ?\S|{OPENER}[\[({{]['"]""", "records", RECORDS_REMEDY, certain=True),
-    _Syntax(rf"""{OPENER}(np\.\w+\()?['"].*['"]""", "lists printed as text", _SPLIT, certain=True),
     _Syntax(
-        r"\[[^]]*$|\{[^}]*$|\w*\(\d[^)]*$|\[[^]]*[, ][^]]*\]$|\[\d+\]$|\{.*\}$|\(\d+,.*\)$",
-        "lists printed as text",
-        _SPLIT,
+        _like(r"""(\w+\()?[\[(]* ?\{ ?(['"]).*?\2 ?: ?\S|\[ ?[\[(]['"]"""), "records", RECORDS_REMEDY, certain=True
     ),
-    _Syntax(r"b?'.*'$", "names inside single quotes", "remove the quotes, or make them double quotes"),
-    _Syntax(r"\d+(:-?[\d.]+)+$|\d+\([\d.]+\)$|<\d+>$|#[A-Z]+:$", "weights or counts", "keep only the items"),
+    _Syntax(_like(rf"""{OPENER}(np\.\w+\()?u?['"].*['"]"""), _LISTS, _SPLIT, certain=True),
+    _Syntax(_like(ROUNDED), "numbers that a spreadsheet or a float has rounded", "export them as text", certain=True),
+    _Syntax(_like(r"\[1\]$"), "the positions that R prints", "keep only the items"),
+    _Syntax(_is_cut, _LISTS, _SPLIT),
+    _Syntax(_like(r"\[[^]]*[, ][^]]*\]$|\[\d+\]$|\{.*\}$|\(.*,.*\)$"), _LISTS, _SPLIT),
+    _Syntax(_like(r"""b?(['"]).*\1$"""), "names inside quotes of their own", "remove those quotes"),
+    _Syntax(_like(r"\d+(:-?[\d.]+)+$|\d+\([\d.]+\)$|<\d+>$|#[A-Z]+:$"), "weights or counts", "keep only the items"),
 )
-_ANY_SYNTAX = re.compile(r"""[\[{'<#]|b'|\w*[(:\[]""")
+_ANY_SYNTAX = re.compile(r"""[\[\](){}'"<#:]|\d[eE.]""")
+_FOOTER = re.compile(f"{TOTAL}|{RULING}")
 
 
 class NameGuard:
@@ -68,15 +80,17 @@ class NameGuard:
             or self._lists(new, chunk)
             or self._filler(chunk, holders)
             or _floats(new)
+            or _footer(chunk, holders, new)
         )
         return doubt and f"{doubt}; --item-separator none keeps such names, if they are your items"
 
     def _syntax(self, new: dict[str, int], holders: Counts, baskets: int) -> str | None:
-        suspects = list(filter(_ANY_SYNTAX.match, new))
+        suspects = list(filter(_ANY_SYNTAX.search, new))
         for syntax in _SYNTAXES:
-            found = list(filter(re.compile(syntax.pattern, re.DOTALL).match, suspects))
-            common = 2 * holders[[new[name] for name in found]].sum() > baskets
-            if len(found) > (self._listed or not syntax.certain) and (syntax.certain or common):
+            found = list(filter(syntax.shows_in, suspects))
+            held = holders[[new[name] for name in found]].sum()
+            common = 2 * held > baskets if len(found) > 1 else held == baskets >= ENOUGH_ROWS and not self._listed
+            if len(found) > self._listed if syntax.certain else common:
                 return (
                     f"names such as {listing(found[:2])} look like {syntax.looks_like}: {self._remedy(syntax.remedy)}"
                 )
@@ -135,6 +149,13 @@ def _floats(names: Collection[str]) -> str | None:
     if len(twins) < 2:
         return None
     return f"both {twins[0][:-2]!r} and {twins[0]!r} occur: pass --layout wide --no-header, or write them alike"
+
+
+def _footer(chunk: Baskets, holders: Counts, new: Collection[str]) -> str | None:
+    for item in chunk.items[chunk.starts[-2] :][:1] if len(chunk) > 3 else ():
+        if holders[item] == 1 and (name := chunk.names[item]) in new and _FOOTER.match(name):
+            return f"the last basket starts with {name!r}, like a row of totals: remove that row"
+    return None
 
 
 def fillers_among(names: Sequence[str]) -> list[str]:

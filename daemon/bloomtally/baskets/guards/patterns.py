@@ -13,7 +13,7 @@ _ID = r"(id|no\.?|nr|num|number|#)"
 BASKET_NAME = re.compile(rf"{_BASKET}{_ID}?|tid")
 BASKETS_NAME = re.compile(rf"{_BASKET}s")
 ID_NAME = re.compile(rf"{_BASKET}s?({_ID}s?)?|tid|ids?")
-ITEM_NAME = re.compile(rf"(item|product|article|sku|stock)(s|name|code|description|list|{_ID})?")
+ITEM_NAME = re.compile(rf"(item|product|article|sku|stock)(s|name|code|description|list|{_ID})?(purchased|bought)?")
 OTHER_NAME = re.compile(
     rf"{_BASKET}?{_ID}|{_BASKET}|tid|index|unnamed:0|(customer|member|user|store){_ID}?|{_BASKET}?(date|time)"
     r"|timestamp|quantity|qty|price|(grand)?total|all|item\(s\)"
@@ -66,6 +66,12 @@ def holds_ids(first: Sequence[str], others: Sequence[str]) -> bool:
     return len(ids) >= 2 * ENOUGH_ROWS and (order_lines or (apart and 4 * len(items) <= len(others)))
 
 
+def start_with_lengths(rows: Sample) -> bool:
+    """Whether each row's first cell says how many follow."""
+    varied = len(rows) >= ENOUGH_ROWS and len(set(map(extent, rows))) > 1
+    return varied and all(row[:1] == [str(extent(row) - 1)] for row in rows)
+
+
 def list_mark(cells: Iterable[str], printed: bool = True) -> str | None:
     """The mark between items, if these cells are lists. 'Hat, red' is a name: its parts keep their places."""
     distinct = set(cells) - {""}
@@ -91,7 +97,9 @@ def has_repeats(row: Sequence[str]) -> bool:
 def is_known_header(row: Sequence[str], body: Sample) -> bool:
     """A row with a name such as order_id, above rows that are as long or that share no name with it."""
     below = {cell for other in body for cell in other if cell}
-    known = any(pattern.fullmatch(folded(name)) for name in {*row} - below for pattern in (BASKET_NAME, ITEM_NAME))
+    known = any(
+        pattern.fullmatch(folded(name)) for name in {*row} - below for pattern in (BASKET_NAME, BASKETS_NAME, ITEM_NAME)
+    )
     return known and (below.isdisjoint(row) or all(len(other) == len(row) for other in body))
 
 
@@ -139,7 +147,8 @@ def stray_columns(header: Sequence[str], columns: Sample) -> list[int]:
     rest = [cell for cells in columns[1:] for cell in cells]
 
     def is_stray(place: int) -> bool:
-        if place == 0 and not header[0] and any(header):  # A frame's index.
+        counts_up = len(columns[place]) >= ENOUGH_ROWS and is_serial(columns[place])
+        if place == 0 and (counts_up or (not header[0] and any(header))):  # A frame's index.
             return True
         if repeats > 1:  # Item 1, Item 2 and so on.
             return stems[place] != stem and bool(header[place] or place == 0)

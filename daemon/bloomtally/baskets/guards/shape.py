@@ -23,6 +23,7 @@ from bloomtally.baskets.guards.patterns import (
     is_header,
     is_known_header,
     is_serial,
+    start_with_lengths,
     stray_columns,
 )
 from bloomtally.baskets.options import ReadOptions
@@ -89,9 +90,7 @@ def _title_doubt(sample: Sample, mark: str) -> str | None:
         below = [row for row in shapes[end:] if row]
         apart = set().union(*shapes[:end]).isdisjoint(set().union(*below))
         fenced = any(name.startswith("```") for name in above)
-        if (
-            above and apart and not are_figures(above) and (gap or (len(below) >= _MANY_ROWS and _recur(below)))
-        ) or fenced:
+        if (above and apart and (gap or (len(below) >= _MANY_ROWS and _recur(below)))) or fenced:
             return f"{above[0]!r:.60} looks like a title or a header: remove it, or start its line with '# '"
     return None
 
@@ -108,8 +107,13 @@ def _cell_doubt(rows: Sample, mark: str) -> str | None:
         return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
     first = [row[0] for row in rows]
     before_lists = mark and min(map(extent, rows)) > 1 and not any(mark in cell for cell in first)
-    if not (before_lists or holds_ids(first, [cell for row in rows for cell in row[1:] if cell])):
+    rest = [cell for row in rows for cell in row[1:] if cell]
+    if start_with_lengths(rows):
+        return "the first cell of each line counts the others: pass --no-header --layout wide --ignore-column 1"
+    if not (before_lists or holds_ids(first, rest)):
         return None
+    if all(" " in cell for cell in first) and {cell.split()[-1].lstrip("{[(") for cell in first} & {*rest}:
+        return f"in {first[0]!r:.40} an id seems to share a cell with an item: put the separator between them"
     if len(set(first)) < len(first):
         remedy = "--basket 1 --item 2 if a line is one item of a basket, or else --layout wide --ignore-column 1"
     else:
@@ -133,7 +137,7 @@ def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> No
             "the same value stands in several columns of a row, where it may mean different things: "
             "pass --layout attributes, or else call the items' columns item1, item2 and so on"
         )
-    if strays := stray_columns(names, columns):
+    if strays := [0] if start_with_lengths(rows) else stray_columns(names, columns):
         raise InputError(
             f"column {names[strays[0]]!r} holds {listing(columns[strays[0]][:3])}, which look unlike items: "
             f"pass{spelt(header, '--ignore-column', (places[stray] for stray in strays))}, "

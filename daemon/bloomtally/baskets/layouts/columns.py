@@ -70,7 +70,8 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
                 "--item needs --basket for the basket ids, or --item-separator for lists: "
                 f"the columns are {listing(header)}"
             )
-        return replace(columns, items=[item])
+        spare = [0] if item and not (columns.labels or table.dtypes) else []  # Where a row of totals has its label.
+        return replace(columns, items=[item], ignored=columns.ignored + spare)
 
     columns = replace(columns, items=sorted(set(range(len(header))) - set(columns.others)))
     if not columns.items:

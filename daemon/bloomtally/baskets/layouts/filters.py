@@ -1,13 +1,13 @@
 """Which rows of a table are data: not blank, no repeated header, no totals, and with a quantity above zero."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.series import as_text, distinct, runs, trimmed
-from bloomtally.baskets.cells.words import TOTAL, above_zero
+from bloomtally.baskets.cells.words import RULING, TOTAL, above_zero
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.layouts.columns import Columns
 from bloomtally.baskets.options import ReadOptions
@@ -39,40 +39,44 @@ class RowFilter:
             heads, run = runs(batch[[label]])
             text = trimmed(batch[label].filter(heads))
             dropped = np.zeros(len(batch), bool)
-            for reason, (pattern, cells) in self._strays(batch.columns[1:]).items():
-                if (suspects := text.str.contains(pattern) if pattern else text == cells[label]).any():
-                    rows = _having(batch, np.flatnonzero(suspects.to_numpy()[run] & ~dropped), cells)
+            for reason, patterns in self._strays(label, batch):
+                if (suspects := text.str.contains(patterns.pop(label))).any():
+                    rows = _matching(batch, np.flatnonzero(suspects.to_numpy()[run] & ~dropped), patterns)
                     self._skipped[reason] += len(rows)
                     dropped[rows] = True
             batch = batch.filter(~dropped) if dropped.any() else batch
         return self._without_sums(batch) if self._options.counts and len(batch) else batch
 
-    def _strays(self, names: Sequence[str]) -> dict[str, tuple[str, dict[str, str]]]:
-        """For each kind of row that is no data, a pattern for its label or else all its cells."""
-        strays: dict[str, tuple[str, dict[str, str]]] = {}
+    def _strays(self, label: str, batch: pl.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:
+        """Each kind of row that is no data, with the patterns that its cells match."""
+        names = batch.columns[1:]
         header = self._table.header
         if not self._table.dtypes:
-            strays["without an item"] = "", dict.fromkeys(names, "")
+            yield "without an item", dict.fromkeys(names, f"^$|{RULING}")
             if not (self._options.no_header or self._options.is_lines):
-                strays["repeating the header"] = (
-                    "",
-                    {name: header[int(name)] for name in names if int(name) < len(header)},
-                )
+                named = (name for name in names if int(name) < len(header))
+                yield "repeating the header", {name: f"^{pl.escape_regex(header[int(name)])}$" for name in named}
         if self._columns.labels:
-            strays["of totals"] = f"{TOTAL}|^All$" if self._options.counts else TOTAL, {}  # All is pandas' word.
-        return strays
+            yield "of totals", {label: TOTAL}
+            first = str(self._columns.items[0])
+            if self._columns.onehot:  # All is pandas' word.
+                yield "of totals", {label: "^All$"}
+            elif batch[first].dtype == pl.String and first != label:
+                yield "of totals", {label: "^(All)?$", first: "^All$|^(?i:grand total)$"}
 
     def _without_sums(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """A last row that is mostly filled, and the sum of all above it, holds totals whatever its label."""
+        """A first or last row that is mostly filled, and the sum of the others, holds totals whatever its label."""
         names = list(map(str, self._columns.items))
         cells = pl.concat(as_text(batch[name]) for name in names[:_SUMMED_COLUMNS])
         numbers = cells.cast(pl.Float64, strict=False).fill_nan(0).fill_null(0).to_numpy().reshape(-1, len(batch))
         self._sums += numbers.sum(axis=1)
         self._summed += len(batch)
-        last = numbers[:, -1]
-        filled = last.max() > 1 and 2 * np.count_nonzero(last) > max(len(last), 2)
-        is_sum = self._summed > 3 and filled and np.allclose(2 * last, self._sums)
-        return self._kept(batch, np.arange(len(batch)) < len(batch) - is_sum, "of totals")
+        kept = np.ones(len(batch), bool)
+        for row in (0, -1) if self._summed > 3 else ():
+            sums = numbers[:, row]
+            filled = sums.max() > 1 and 2 * np.count_nonzero(sums) > max(len(sums), 2)
+            kept[row] &= not (filled and np.allclose(2 * sums, self._sums))
+        return self._kept(batch, kept, "of totals")
 
     def _kept(self, batch: pl.DataFrame, kept: Mask | pl.Series, reason: str) -> pl.DataFrame:
         self._skipped[reason] += len(batch) - int(kept.sum())
@@ -110,9 +114,8 @@ class RowFilter:
         return np.array(signs, bool)[places]
 
 
-def _having(batch: pl.DataFrame, rows: Indices, cells: dict[str, str]) -> Indices:
-    """Those of the rows that have all these cells."""
-    for name, cell in cells.items():
+def _matching(batch: pl.DataFrame, rows: Indices, patterns: dict[str, str]) -> Indices:
+    for name, pattern in patterns.items():
         if len(rows):
-            rows = rows[(trimmed(batch[name].gather(rows)) == cell).to_numpy()]
+            rows = rows[trimmed(batch[name].gather(rows)).str.contains(pattern).to_numpy()]
     return rows

@@ -10,6 +10,7 @@ import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR, Clock
 from bloomtally.baskets.cells.ids import order_ids
+from bloomtally.baskets.cells.lists import are_empty_lists
 from bloomtally.baskets.cells.series import distinct, runs
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.ids import check_no_stand_in
@@ -137,6 +138,8 @@ class TableReader:
             for column in cells:
                 if column.dtype == pl.List:
                     kept |= column.is_not_null().to_numpy()
+                elif options.item_mark and column.dtype == pl.String:
+                    kept |= are_empty_lists(column).to_numpy()
         self._skipped["without an item"] += len(kept) - int(kept.sum())
         return rows, kept
 
