@@ -16,16 +16,22 @@ from bloomtally.baskets.guards.patterns import ID_NAME
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 
+_PLACEHOLDER = re.compile(PLACEHOLDER)
+_ROUNDED = re.compile(ROUNDED)
+_WHOLE = re.compile(WHOLE)
+
 
 def order_id_of(value: object, missing: Collection[str] = ()) -> str:
     """The one spelling of an order's id, or "" for none. 7.0 is 7 in text too, as pandas saves ids beside a gap."""
+    if type(value) is int and not missing:  # As a producer's ids mostly are.
+        return str(value)
     if isinstance(value, float | np.floating) and abs(value) >= 2 ** (np.finfo(type(value)).nmant + 1):
         raise rounded_error(value, "order id")
     text = canonical(str(value) if type(value).__name__ in ("UUID", "Decimal", "NAType") else text_of(value))
-    if re.match(ROUNDED, text):
+    if _ROUNDED.match(text):
         raise rounded_error(text, "order id")
-    whole = re.sub(WHOLE, r"\1", text)
-    return "" if text in missing or whole in missing or re.match(PLACEHOLDER, text) else whole
+    whole = found[1] if (found := _WHOLE.match(text)) else text
+    return "" if text in missing or whole in missing or _PLACEHOLDER.match(text) else whole
 
 
 def read_ids(path: Path | str) -> list[str]:
