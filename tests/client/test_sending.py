@@ -1,11 +1,15 @@
 """Each basket counts once, however the sending goes."""
 
+import subprocess
+import sys
 import threading
 
 import pytest
 
+from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.client.owner.owner import Owner
 from bloomtally.client.producer import run as producer_module
+from bloomtally.client.producer.files import Files
 from bloomtally.client.producer.producer import Producer
 from bloomtally.encoding.keys import Key
 from bloomtally.errors import BrokerError, InputError, LimitError
@@ -201,3 +205,82 @@ def test_writes_in_flight_are_bounded():
         for _ in range(1000):
             outbox.append("topic", 0, None, bytes(1 << 20))
     assert log.started <= 17
+
+
+def test_a_basket_sent_during_a_close_is_counted_or_refused(deployment):
+    taken = []
+
+    def send_until_closed(producer):
+        with pytest.raises(InputError, match="closed"):
+            while True:
+                producer.send(["tea"])
+                taken.append(["tea"])
+
+    for _ in range(4):
+        producer = Producer(deployment.key.producer(), log=deployment.log, linger=0.001)
+        (thread := threading.Thread(target=send_until_closed, args=[producer])).start()
+        enough = len(taken) + 100
+        eventually(lambda enough=enough: len(taken) > enough)
+        producer.close()
+        thread.join()
+    assert holds(deployment, taken)
+
+
+FORKING = """
+import multiprocessing, os, sys
+import bloomtally
+
+producer = bloomtally.Producer(sys.argv[1], config=sys.argv[2], linger=60)
+producer.send_many([["before"]] * 10)
+producer.flush()
+producer.send_many([["waiting"]] * 20)
+for name in ("flushes", "exits"):
+    if not os.fork():
+        producer.send_many([[name]] * 500)
+        sys.exit(producer.flush() if name == "flushes" else 0)
+child = multiprocessing.get_context("fork").Process(target=producer.send_many, args=[[["process"]] * 500])
+child.start()
+child.join()
+assert child.exitcode == 0 and not os.wait()[1] and not os.wait()[1]
+producer.send(["after"])
+"""
+
+
+def test_a_producer_works_on_both_sides_of_a_fork(site):
+    site.worker()
+    subprocess.run([sys.executable, "-c", FORKING, site.producer_key, site.config], check=True, timeout=120)
+    expected = {"before": 10, "waiting": 20, "flushes": 500, "exits": 500, "process": 500, "after": 1}
+    assert site.counts("--min-count", 1) == {frozenset([name]): count for name, count in expected.items()}
+
+
+def test_a_file_counts_when_complete_and_replaces_in_the_same_moment(deployment):
+    owner, seen = deployment.owner, []
+    owner.send(A, name="daily")
+    owner.add_job("j", min_support=0.3, every="0s", uncertified=True)
+
+    def chunks():
+        vocabulary = Vocabulary()
+        for _ in range(3):
+            yield vocabulary.chunk(B)
+            seen.append((holds(deployment, A), deployment.settled("j").number))
+
+    assert Files(Owner(deployment.key, log=deployment.log), replacing=True).send_once("daily", chunks()).replaced == 1
+    assert seen == [(True, 1)] * 3 and holds(deployment, B * 3)
+    assert [message["type"] for message in deployment.messages("control") if "delivery" in message] == ["retraction"]
+
+
+def test_a_refused_file_leaves_no_item_and_no_basket(tmp_path):
+    with Deployment(tmp_path, limits={"items": 150_000}) as deployment:
+        with pytest.raises(LimitError, match="150,000 items"):
+            deployment.owner.send([["tea", f"id {number}"] for number in range(300_000)])
+        assert deployment.records("transactions") and holds(deployment, [])
+        assert not deployment.owner.control.catch_up().items
+        eventually(lambda: sum(held.bytes for held in deployment.workers["w0"].partitions()) < 100_000)
+
+
+def test_replacing_with_a_file_that_was_sent_before_says_what_it_did(site):
+    for baskets in (A, B):
+        site.succeed("send", site.write("a.txt", baskets))
+    said = site.succeed("send", site.write("a.txt", A), "--replace").err
+    assert "Skipped a.txt" in said and "Retracted 1 other batch" in said
+    assert [sent.retracted for sent in site.owner().batches.all()] == [False, True]

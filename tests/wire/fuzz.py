@@ -1,21 +1,29 @@
-"""`python -m tests.wire.fuzz COUNT`: mutated frames and control messages, under a cap on memory."""
+"""`python -m tests.wire.fuzz COUNT`: mutated records, and mutations inside sound seals, under a cap on memory."""
 
 import json
 import random
 import resource
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import msgspec
 
 from bloomtally.baskets.vocabulary import Vocabulary
+from bloomtally.counting.runs import RunTable
+from bloomtally.counting.selection import Cut, Scope, Selection
+from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
-from bloomtally.encoding.encoder import Encoder
+from bloomtally.encoding.encoder import Encoder, tags_of
 from bloomtally.encoding.keys import Key
+from bloomtally.encoding.portions import cancellations, portions
+from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
-from bloomtally.wire import control, frames
-from bloomtally.wire.envelope import Assembler, Part, Unreadable
+from bloomtally.wire import control, frames, requests, seals
+from bloomtally.wire.envelope import Assembler, Part
+from bloomtally.wire.reasons import Unreadable
+from bloomtally.wire.view import ControlMessage, ViewBuilder
 from tests.support.plain import random_baskets
 
 HEADROOM = 512 << 20
@@ -69,41 +77,72 @@ def reshaped(rng, value):
         holder = holder[place]
 
 
+def sound_frames():
+    for size in range(8):
+        chunk = Vocabulary().chunk(random_baskets(size, size + 1, items=90, longest=40))
+        chunk = replace(chunk, orders=[str(n) if n % 2 else "" for n in range(size + 1)])
+        for portion in [*portions(chunk, Encoder(KEY).encode(chunk), 2), *cancellations(tags_of(KEY, [str(size)]), 2)]:
+            if not portion.partition:
+                yield frames.pack(portion.filters, portion.items.astype("u8"), 0, 0)
+
+
 def frame_outcomes(rng, count):
-    chunks = (Vocabulary().chunk(random_baskets(n, n + 1, items=90, longest=40)) for n in range(8))
-    seeds = [next(frames.pack(Encoder(KEY).encode(chunk), KEY.id, 0, 0)) for chunk in chunks]
+    """Each goes from the seal to a count of the orders that stand."""
+    seeds, sealer, opener = list(sound_frames()), seals.FrameSealer(KEY, "t"), seals.FrameOpener(KEY.worker(), "t")
     for _ in range(count // 1000):
-        unpacked = frames.unpack([mutated(rng, rng.choice(seeds)) for _ in range(1000)], range(1000), KEY.id, 0, 2)
-        assert len(Slices.of(unpacked.filters).filters()) == len(unpacked.filters)
-        yield from ["accepted"] * len(set(unpacked.filters.runs["offset"].tolist()))
-        yield from (reason for _, reason in unpacked.rejects)
+        inner = [sealer.seal(0, mutated(rng, rng.choice(seeds))) for _ in range(900)]
+        opened, reasons = opener.open(0, inner + [mutated(rng, value) for value in inner[:100]])
+        unpacked = frames.unpack(opened, range(1000), 0, 2)
+        slices = Slices.of(unpacked.filters)
+        shard = Shard([Piece(RunTable(0, slices.runs, slices.tags), None)], Limits())
+        assert 0 < shard.scope(Selection(Cut((1000,)))).baskets <= len(slices.filters()) == len(unpacked.filters)
+        reasons = unpacked.reasons | reasons
+        yield from (reasons.get(at, "accepted") for at in range(1000))
+
+
+def sound_messages():
+    query = Query(min_support="1%", min_confidence="0.5", top=3, where=("lift>1",), containing=(ID,))
+    wanted = requests.Wanted(since=1, groups=(ID,), scope=Scope(Selection(Cut((1, 2), (3,))), 5, 6))
+    reader, delivery = (
+        control.Recipient("a" * 64, "AAAA"),
+        control.Delivery(batch=ID, frames=(1,), ends=(1,), baskets=1),
+    )
+    return [
+        control.Claim(partitions=1, upgraded=control.Upgraded(ID, (control.Copied(),))),
+        control.Announcement(items=[control.Item([1, 2, 3, 4], "AAAA")], groups={ID: "AAAA"}),
+        control.Job(name="j", number=1, query=query, terms=Terms(hide=((ID,),)), candidates=[[ID]], readers=(reader,)),
+        control.JobRemoved(name="j", number=2),
+        control.ReaderRemoved(reader=reader),
+        control.Batch(id=ID, kind="file", name="AAAA", time=1.0),
+        delivery,
+        control.Abandonment(batch=ID),
+        control.Retraction(batches=[ID], delivery=delivery),
+        requests.Question(query=query, wanted=wanted, timeout=1),
+        requests.Round(items=[ID], sets=[0], filters=[[1, 2]], timeout=1),
+        requests.Census(by="hour", timeout=1),
+        requests.StatusRequest(accept=[requests.Gap(0, "dropped", 0, 5)], timeout=1),
+    ]
+
+
+def spoilt(rng, message):
+    """A record with its fault in the JSON, in the part around that, or in the seal around that."""
+    layer, text = rng.choice("jjjjps"), msgspec.json.encode(message)
+    text = rng.choice([mutated, reshaped])(rng, text) if layer == "j" else text
+    plaintext = next(Part.split(message.seal, "name", text or b" ")).plaintext()
+    value = seals.seal_message(KEY, message.seal, b"place", mutated(rng, plaintext) if layer == "p" else plaintext)
+    return mutated(rng, value) if layer == "s" else value
 
 
 def control_outcomes(rng, count):
-    claim, request = control.Claim(key=KEY.id, id=ID, hashes=4, partitions=2), {"id": ID, "deadline": 1.0}
-    query = Query(min_support="1%", min_confidence="0.5", top=3, where=("lift>1",), containing=(ID,))
-    messages = [
-        claim,
-        control.Item(key=KEY.id, positions=[1, 2, 3, 4], label="AAAA"),
-        control.Job(key=KEY.id, name="j", query=query, terms=Terms(hide=((ID,),)), window=5, candidates=[[ID]]),
-        control.JobRemoved(key=KEY.id, name="j"),
-        control.Batch(key=KEY.id, id=ID, name="AAAA", time=1.0),
-        control.Retraction(key=KEY.id, batch=ID),
-        control.Question(key=KEY.id, query=query, view=control.View(cut=(1, 2), since=1, group=ID), **request),
-        control.Round(key=KEY.id, items=[ID], sets=[0], filters=[[1, 2]], **request),
-        control.StatusRequest(accept=[control.Gap(0, 0, 5)], **request),
-        Part(message=ID, index=0, of=1, text=msgspec.json.encode(claim).decode()),
-    ]
-    seeds, assembler, state = (
-        list(map(msgspec.json.encode, messages)),
-        Assembler(control.ControlMessage),
-        control.ControlState(1000),
-    )
-    state.apply(claim)
-    for _ in range(count):
+    messages, assembler, worker = sound_messages(), Assembler(ControlMessage), KEY.worker()
+    for turn in range(count):
+        if turn % 100 == 0:
+            builder = ViewBuilder(KEY.hashes, 1000)
         try:
-            if message := assembler.add(rng.choice([mutated, reshaped])(rng, rng.choice(seeds))):
-                state.apply(message)
+            part = Part.parse(*seals.open_message(worker, b"place", spoilt(rng, rng.choice(messages))))
+            if received := assembler.add(part, str(turn)):
+                builder.add(received, 0.0)
+                builder.view()
             yield "accepted"
         except Unreadable as error:
             yield error.reason

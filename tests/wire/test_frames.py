@@ -1,123 +1,112 @@
-import json
-import re
 import struct
 import tracemalloc
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.counting.filters import item_id
 from bloomtally.counting.slices import Slices
-from bloomtally.encoding.encoder import Encoder, positions_of
-from bloomtally.encoding.keys import Key, keyed_hash
-from bloomtally.encoding.labels import Sealer
+from bloomtally.encoding.encoder import Encoder, positions_of, tags_of
+from bloomtally.encoding.keys import Key
+from bloomtally.encoding.portions import cancellations, portions
 from bloomtally.limits import FRAME_BYTES
 from bloomtally.wire import frames
-from tests.support.filters import as_integers, random_filters
-from tests.support.shared import ROOT
+from bloomtally.wire.seals import FrameSealer
+from tests.support.filters import as_integers
+from tests.support.plain import random_baskets
 
-KEY_ID = "0123456789abcdef"
+KEY = Key.of(bytes(32))
 
 
 def unpack(*values, partition=0, partitions=1):
-    return frames.unpack(values, range(len(values)), KEY_ID, partition, partitions)
+    return frames.unpack(values, range(len(values)), partition, partitions)
 
 
-def handmade(runs=((0, 0, 1, 6),), body=bytes(8), magic=b"BTF", version=1, key=KEY_ID, sequence=0, count=None):
-    head = magic + struct.pack("<BI", version, len(runs) if count is None else count) + bytes.fromhex(key)
-    return head + struct.pack("<QQ", 0, sequence) + b"".join(struct.pack("<QiHBx", *run) for run in runs) + body
+def handmade(runs=((0, 0, 1, 6, 0),), body=bytes(8), count=None, listed=0):
+    head = struct.pack("<QQIIq", 0, 0, len(runs) if count is None else count, listed, -1)
+    return head + b"".join(struct.pack("<QiHBB", *run) for run in runs) + body
 
 
-def test_the_documented_vectors():
-    vectors = json.loads(re.search(r"```json\n(.*)```", (ROOT / "docs/wire-format.md").read_text(), re.S)[1])
-    key, basket, frame = (
-        Key.of(bytes.fromhex(vectors["secret"]), vectors["hashes"]),
-        vectors["basket"],
-        vectors["frame"],
-    )
-    assert (key.id, key.subkey("item").hex(), key.label_key.hex()) == (
-        vectors["key_id"],
-        vectors["item_subkey"],
-        vectors["label_subkey"],
-    )
-    for item in vectors["items"]:
-        (positions,) = positions_of(key, [item["name"]])
-        token, label = (
-            keyed_hash(key.subkey("item"), item["name"].encode()).hex(),
-            Sealer(key.label_key).seal(item["name"]),
-        )
-        assert item == {
-            "name": item["name"],
-            "token": token,
-            "positions": positions.tolist(),
-            "id": item_id(positions),
-            "label": label,
-        }
-
-    stored = frames.unpack(
-        [bytes.fromhex(frame["bytes"])], [0], key.id, frame["partition"], frame["partitions"]
-    ).filters
-    fresh = Encoder(key).encode(Vocabulary().chunk([basket["items"]], [basket["hour"]], [basket["group"]]))
-    (repacked,) = frames.pack(fresh, key.id, int(frame["batch"], 16), frame["sequence"])
-    assert repacked[:48].hex() == frame["bytes"][:96] and stored.runs["group"] == int(basket["group_tag"], 16)
-    unpadded = int.from_bytes(bytes.fromhex(basket["unpadded"]), "little")
-    for bits, value in as_integers(stored) + as_integers(fresh):
-        assert (bits, value & unpadded) == (2 ** basket["log_bits"], unpadded)
+SHAPES = {
+    "many short baskets": [["a"]] * 70_000,
+    "a long list": [[f"item {n}", f"item {n + 1}"] for n in range(50_000)],
+    "the longest baskets": [[f"{row} {n}" for n in range(10_000)] for row in range(6)],
+    "mixed": [[], *random_baskets(1, 3000, items=200, longest=60)],
+}
 
 
-@given(
-    st.integers(0, 2**64 - 1),
-    st.lists(st.sampled_from([(1, 6), (70_000, 6), (3, 9), (9, 20), (4000, 11)]), min_size=1, max_size=2),
-)
-def test_filters_survive_framing(batch, shapes):
-    filters = random_filters(np.random.default_rng(0), [(1, 6)], 0.1)
-    runs = np.repeat(filters.runs, len(shapes))
-    runs["rows"], runs["log_bits"], runs["hour"], runs["group"] = *np.array(shapes).T, -5, 2**64 - 1
-    words = np.arange(sum(rows << bits for rows, bits in shapes) // 64, dtype=np.uint64)
-    packed = list(frames.pack(type(filters)(runs, words), KEY_ID, batch, 7))
-    parts = [unpack(frame, partition=(batch + n) % 6, partitions=6) for n, frame in enumerate(packed, 7)]
-    assert max(map(len, packed)) <= FRAME_BYTES and not any(part.rejects for part in parts)
-    joined = type(filters).join([part.filters for part in parts])
-    assert (joined.words == words).all()
-    assert (np.repeat(joined.runs["log_bits"], joined.runs["rows"]) == np.repeat(runs["log_bits"], runs["rows"])).all()
-    assert set(joined.runs[["batch", "hour", "group"]].tolist()) == {(batch, -5, 2**64 - 1)}
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("tagged", [False, True])
+def test_frames_fit_and_keep_every_basket_with_its_items_and_its_tag(shape, tagged):
+    baskets = SHAPES[shape]
+    orders = [str(n) if tagged and n % 3 else "" for n in range(len(baskets))]
+    chunk = replace(Vocabulary().chunk(baskets, [n % 5 - 2 for n in range(len(baskets))]), orders=orders)
+    encoded, positions = Encoder(KEY).encode(chunk), positions_of(KEY, chunk.names)
+    filters, tags = Counter(), set()
+    for portion in portions(chunk, encoded, 2):
+        frame = frames.pack(portion.filters, portion.items.astype(np.uint64), 2**64 - 1, 7)
+        unpacked = unpack(frame, partition=portion.partition or 0, partitions=2)
+        assert len(frame) <= FRAME_BYTES and not unpacked.reasons
+        assert set(unpacked.filters.runs[["batch", "sequence"]].tolist()) == {(2**64 - 1, 7)}
+        filters.update(own := as_integers(unpacked.filters))
+        tags.update(map(bytes, unpacked.filters.tags))
+        bits, last = own[-1]  # The listed items account for all of a basket's bits.
+        drawn = np.zeros(bits, bool)
+        drawn[positions[unpacked.listed] % bits] = True
+        assert not last & ~int.from_bytes(np.packbits(drawn, bitorder="little").tobytes(), "little")
+    assert filters == Counter(as_integers(encoded.all_filters())) and filters.total() == len(baskets)
+    assert tags == set(map(bytes, tags_of(KEY, list(filter(None, orders)))))
+
+
+def test_many_cancellations_fit_their_frames():
+    tags = tags_of(KEY, list(map(str, range(80_000))))
+    packed = [frames.pack(portion.filters, None, 0, 0) for portion in cancellations(tags, 1)]
+    assert max(map(len, packed)) <= FRAME_BYTES and (unpack(*packed).filters.tags == tags).all()
+
+
+def test_the_length_of_a_small_frame_does_not_show_its_baskets_size():
+    def length(items):
+        chunk = Vocabulary().chunk([list(map(str, range(items)))])
+        (portion,) = portions(chunk, Encoder(KEY).encode(chunk), 1)
+        return len(FrameSealer(KEY, "topic").seal(0, frames.pack(portion.filters, portion.items.astype("u8"), 0, 0)))
+
+    assert len({length(items) for items in range(25)}) == 1 and len({length(items) for items in range(0, 300, 7)}) == 3
 
 
 @pytest.mark.parametrize(
     ("value", "reason"),
     [
         (b"", "format"),
-        (b'{"items": ["milk", "tea", "plain"]}     ', "format"),
         (handmade()[:-1], "format"),
-        (handmade(version=2), "version"),
         (handmade(body=bytes(FRAME_BYTES)), "size"),
-        (handmade(key="f" * 16), "key"),
-        (handmade(sequence=1), "partition"),
+        (handmade([(0, 0, 1, 6, 1)], struct.pack("<QQQ", 0, 1, 0)), "partition"),
         (handmade(count=2**32 - 1), "runs"),
-        (handmade(runs=[(0, 0, 65535, 20)]), "runs"),
-        (handmade(runs=[(0, 0, 1, 5)]), "runs"),
-        (handmade(runs=[(0, 0, 0, 6), (0, 0, 1, 6)]), "runs"),
-        (handmade(runs=[], body=b""), "runs"),
-        (handmade(body=bytes(16)), "runs"),
+        (handmade(listed=2**32 - 2), "runs"),
+        (handmade([(0, 0, 65535, 20, 0)]), "runs"),
+        (handmade([(0, 0, 65535, 6, 1)]), "runs"),
+        (handmade([(0, 0, 1, 5, 0)]), "runs"),
+        (handmade([(0, 0, 1, 6, 2)]), "runs"),
+        (handmade([(0, 0, 1, 6, 5)], bytes(24)), "runs"),
+        (handmade([(0, 0, 0, 6, 0), (0, 0, 1, 6, 0)]), "runs"),
         (handmade(body=b"\xff\xff\xff\xff\x01\0\0\0"), "overfull"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_record_is_refused_alone(value, reason):
-    unpacked = unpack(handmade(), value, handmade(sequence=2), partitions=2)
-    assert (unpacked.rejects, unpacked.filters.runs["offset"].tolist()) == ([(1, reason)], [0, 2])
+def test_a_bad_frame_is_refused_alone(value, reason):
+    unpacked = unpack(handmade(), value, handmade(), partitions=2)
+    assert (unpacked.reasons, unpacked.filters.runs["offset"].tolist()) == ({1: reason}, [0, 2])
 
 
 @pytest.mark.parametrize(
     "value",
     [
-        handmade([(0, 0, 1, 6)] * 37_000, bytes(8 * 37_000)),
-        handmade([(0, 0, 1, bits) for bits in range(6, 21)], bytes(sum(2**bits for bits in range(3, 18)))),
+        handmade([(0, 0, 1, 6, 0)] * 37_000, bytes(8 * 37_000)),
+        handmade([(0, 0, 1, 6, 1)] * 22_000, bytes(24 * 22_000)),
+        handmade([(0, 0, 1, bits, 0) for bits in range(6, 21)], bytes(sum(2**bits for bits in range(3, 18)))),
     ],
-    ids=["most runs", "most tiles"],
+    ids=["most runs", "most tags", "most tiles"],
 )
 def test_the_worst_headers_take_a_bounded_multiple_of_their_size(value):
     Slices.of(unpack(value).filters)
@@ -127,4 +116,4 @@ def test_the_worst_headers_take_a_bounded_multiple_of_their_size(value):
     Slices.of(unpacked.filters)
     storing = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert not unpacked.rejects and parsing < 8 * len(value) and storing < 10 * len(value)
+    assert not unpacked.reasons and parsing < 8 * len(value) and storing < 10 * len(value)

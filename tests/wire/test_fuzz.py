@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.faults import LONG
 
-INPUTS = 1_000_000 if LONG else 100_000
+INPUTS = 1_000_000 if LONG else 40_000
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -24,8 +24,9 @@ def test_fuzzed_inputs_give_only_clean_rejections():
         "format",
         "version",
         "key",
+        "seal",
         "partition",
         "runs",
         "overfull",
     }
-    assert outcomes["control"].keys() == {"accepted", "format", "version", "key"}
+    assert outcomes["control"].keys() == {"accepted", "format", "version", "key", "seal"}

@@ -18,7 +18,8 @@ from bloomtally.wire import frames
 from bloomtally.wire.control import Batch, Delivery, Item, Job
 from bloomtally.wire.envelope import Id, Natural
 
-FRAME_START = b"BTF\x01"
+_FRAME_START = b"BTF\x01"
+STARTS = _FRAME_START, b"{"
 
 _HEADER = struct.Struct("<4sI8sQQ")
 _RUN = struct.Struct("<12xHBB")
@@ -138,7 +139,7 @@ def frame_copy(record: Record, key: Key, partition: int, partitions: int, retrac
         return None
     start, runs, key_id, batch, sequence = _HEADER.unpack_from(value)
     table = value[_HEADER.size : _HEADER.size + runs * _RUN.size]
-    if (start, key_id.hex(), (batch + sequence) % partitions) != (FRAME_START, key.id, partition):
+    if (start, key_id.hex(), (batch + sequence) % partitions) != (_FRAME_START, key.id, partition):
         return None
     if not runs or len(table) < runs * _RUN.size or f"{batch:016x}" in retracted:
         return None

@@ -51,8 +51,9 @@ class Upgrade(Connection):
         if view.claim and not view.upgrade:
             return Outcome(False, ())
         marker = view.upgrade or self._begin()
-        late = [] if view.claim else self._carry_over(marker)
-        return Outcome(not view.claim, [*late, *self._delete(marker)])
+        if not view.claim:
+            self._carry_over(marker)
+        return Outcome(not view.claim, [*self._delete(marker), *self._latecomers(marker)])
 
     def _ends(self, role: Role) -> tuple[int, ...]:
         log, topic = self.channel.log, self.channel.topic(role)
@@ -97,7 +98,7 @@ class Upgrade(Connection):
         if self.channel.end("replies") != replies:
             raise InputError(f"a worker still runs on {self.channel.prefix}: stop its workers, producers and relays")
 
-    def _carry_over(self, marker: UpgradeBegun) -> list[str]:
+    def _carry_over(self, marker: UpgradeBegun) -> None:
         control, claim = self._read_control(marker.ends["control"][0])
         unnamed = Recipient(self.key.reader_address("").hex(), Sealer(self.key["batch name"]).seal(""))
         control.jobs = {name: replace(job, readers=(unnamed,)) for name, job in control.jobs.items()}
@@ -114,22 +115,12 @@ class Upgrade(Connection):
         ]
         self._copy_decisions(marker, control, unnamed.address)
         self._copy_releases(marker, unnamed.address)
-        upgraded = Upgraded(claim.id, tuple(copied for copied, _ in copies))
-        self.channel.send("control", Claim(partitions=claim.partitions, upgraded=upgraded))
-        if not (late := sum(late for _, late in copies)):
-            return []
-        return [
-            f"{late:,} frames of format 1 came after the upgrade had begun. They do not count, and they stay readable "
-            f"on {self.channel.topic('transactions')}: stop their producer, and send those baskets again."
-        ]
+        self.channel.send("control", Claim(partitions=claim.partitions, upgraded=Upgraded(claim.id, tuple(copies))))
 
-    def _copy_frames(
-        self, marker: UpgradeBegun, partition: int, partitions: int, retracted: set[str]
-    ) -> tuple[Copied, int]:
-        """Where the copies lie, and how many frames of format 1 lie among them."""
+    def _copy_frames(self, marker: UpgradeBegun, partition: int, partitions: int, retracted: set[str]) -> Copied:
         topic, end = self.channel.topic("transactions"), marker.ends["transactions"][partition]
         beginning = marker.beginnings[partition]
-        resumed_at = max(beginning, self._scan_copies(partition, end)[0] + 1)
+        resumed_at = max(beginning, self._last_copied(partition, end) + 1)
         sealer, outbox = FrameSealer(self.key, topic), Outbox(self.channel.log)
         for record in self._records("transactions", end, partition, resumed_at):
             if frame := format_1.frame_copy(record, self.key, partition, partitions, retracted):
@@ -140,17 +131,14 @@ class Upgrade(Connection):
             beginning = min(first, end)
         last = sealer.seal(partition, frames.header(0, 0, 0, 0))  # It is empty, and the log is known by it.
         offset = self.channel.log.append(topic, partition, None, last)()
-        return Copied(beginning, end, offset + 1, crc32c.crc32c(last)), self._scan_copies(partition, end)[1]
+        return Copied(beginning, end, offset + 1, crc32c.crc32c(last))
 
-    def _scan_copies(self, partition: int, start: int) -> tuple[int, int]:
-        """The highest old offset that has a copy, and the number of frames of format 1, from `start` on."""
+    def _last_copied(self, partition: int, start: int) -> int:
+        """The highest old offset that an earlier run has copied."""
         opener = FrameOpener(self.key, self.channel.topic("transactions"))
-        highest, late = -1, 0
-        for record in self._records("transactions", self._ends("transactions")[partition], partition, start):
-            late += (record.value or b"").startswith(format_1.FRAME_START)
-            if frame := opener.open(partition, [record.value])[0][0]:
-                highest = max(highest, frames.old_offset_of(frame))
-        return highest, late
+        records = self._records("transactions", self._ends("transactions")[partition], partition, start)
+        copies = (opener.open(partition, [record.value])[0][0] for record in records)
+        return max((frames.old_offset_of(frame) for frame in copies if frame), default=-1)
 
     def _copy_decisions(self, marker: UpgradeBegun, control: format_1.Control, reader: str) -> None:
         retracted = tuple(sorted(int(batch, 16) for batch in control.retracted))
@@ -178,6 +166,20 @@ class Upgrade(Connection):
             if release and release.number > numbers.get(release.job, 0):
                 self.channel.publish(release.job, release.number, msgspec.json.encode(release), [reader])
                 numbers[release.job] = release.number
+
+    def _latecomers(self, marker: UpgradeBegun) -> Iterator[str]:
+        """Records of format 1 that came after the marker. They lie among sealed ones, and so cannot be deleted."""
+        for role in topics():
+            late = sum(
+                (record.value or b"").startswith(format_1.STARTS)
+                for partition, (start, stop) in enumerate(zip(marker.ends[role], self._ends(role), strict=False))
+                for record in self._records(role, stop, partition, start)
+            )
+            if late:
+                yield (
+                    f"Still readable on {self.channel.topic(role)}: {late:,} records of format 1 that came after the "
+                    "upgrade had begun. They do not count. Stop their sender, and send them again with this release."
+                )
 
     def _delete(self, marker: UpgradeBegun) -> Iterator[str]:
         log = self.channel.log

@@ -15,7 +15,7 @@ from bloomtally.worker.membership import Assignment
 from bloomtally.worker.setting import Setting
 
 RUNNERS = 4
-_SLOW_SECONDS = 2.0  # A runner that has been in a turn for this long no longer keeps others from starting.
+_SLOW_SECONDS = 2.0  # A turn that takes this long does not keep others from starting.
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Schedule:
         for runner, standing in drained(self._finished):
             turn = self._running.pop(runner)
             standing = standing or replace(turn.standing, due=now + 1)
-            known[standing.job.name] = replace(standing, attended=now, slow=now - turn.started > _SLOW_SECONDS)
+            known[standing.job.name] = replace(standing, attended=now, took=now - turn.started)
         jobs = view.jobs if assignment.leading and view.claim else {}
         self.standings = {
             name: known[name] if name in known and known[name].job == job else Standing.new(job)
@@ -89,17 +89,18 @@ class Schedule:
     def _hand_out(self, view: View, now: float) -> bool:
         idle = [runner for runner in self.runners if runner not in self._running]
         # Quick turns go one after another, so that a single process of audits is usually enough.
-        if not idle or any(now - turn.started < _SLOW_SECONDS for turn in self._running.values()):
+        lengths = [max(now - turn.started, turn.standing.took) for turn in self._running.values()]
+        if not idle or any(length < _SLOW_SECONDS for length in lengths):
             return False
         running = {turn.standing.job.name for turn in self._running.values()}
         due = [standing for name, standing in self.standings.items() if name not in running and now >= standing.due]
-        if len(idle) == 1:  # The last runner is kept for the jobs that are quick.
-            due = [standing for standing in due if not standing.slow]
+        if len(idle) == 1:  # The last runner is kept for jobs that are much quicker than those under way.
+            due = [standing for standing in due if 2 * standing.took < min(lengths)]
         state = self.state(view) if due else None
         due = [standing for standing in due if standing.looked_at != state or now >= standing.retry]
         if not due:
             return False
-        standing = min(due, key=lambda standing: (standing.slow, standing.attended))
+        standing = min(due, key=lambda standing: standing.attended + standing.took)
         taken = sum(other.bytes for other in self.standings.values() if other is not standing)
         room = (self._setting.config.limits.memory_mb << 20) - taken
         self._running[idle[0]] = turn = _Turn(standing, list(self.standings).index(standing.job.name), room, state, now)

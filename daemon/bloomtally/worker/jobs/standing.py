@@ -25,7 +25,7 @@ class Standing:
     awaited: Cut | None = None  # A cut that some partition had not reached. A lagging worker reaches no later one.
     published: tuple[int, float] = 0, 0.0  # The release that this worker last sent, and when.
     attended: float = 0.0
-    slow: bool = False
+    took: float = 0.0  # Seconds, for its last turn.
 
     @classmethod
     def new(cls, job: Job) -> "Standing":
