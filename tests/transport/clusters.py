@@ -4,15 +4,19 @@ import os
 import secrets
 import shlex
 import subprocess
+import time
 from contextlib import closing, contextmanager
 
 import pytest
 from kafka import KafkaAdminClient, TopicPartition
+from kafka.protocol.admin import AlterClientQuotasRequest
 
 from bloomtally.config.settings import KafkaConfig
 from bloomtally.transport.kafka import KafkaLog
 from bloomtally.transport.log import Topic
+from bloomtally.transport.topics import topics
 from tests.support.mock import MockCluster
+from tests.support.site import Site
 from tests.support.waiting import eventually
 
 REAL = os.environ.get("BLOOMTALLY_TEST_BOOTSTRAP")
@@ -83,6 +87,29 @@ def new_topic(maker, partitions=2, **settings):
     name = f"test-{secrets.token_hex(4)}"
     maker.create({name: Topic(partitions, {key.replace("_", "."): value for key, value in settings.items()})})
     return name
+
+
+def site_on(cluster, folder, **kafka):
+    """The mock cannot be asked to make topics, so they are there before the site looks for them."""
+    prefix = f"test-{secrets.token_hex(4)}"
+    if not REAL:
+        cluster.create({f"{prefix}.{role}": topic for role, topic in topics().items()})
+    site = Site(folder, cluster.address, {"prefix": prefix, "client": cluster.client} | kafka)
+    site.prefix = prefix
+    return site
+
+
+def move_every_leader(cluster, site, *others):
+    for topic in [*(f"{site.prefix}.{role}" for role in topics()), *others]:
+        for partition in range(site.log().partitions(topic)):
+            cluster.move_leader(topic, partition)
+
+
+def limit_writes(log, client_id, bytes_a_second):
+    """A quota on each broker of a real cluster."""
+    entry = ([("client-id", client_id)], [("producer_byte_rate", bytes_a_second, False)])
+    assert not log._cluster.ask(AlterClientQuotasRequest(entries=[entry])).entries[0].error_code
+    time.sleep(1)
 
 
 def connected(cluster, timeout="10s", client=None, **settings):

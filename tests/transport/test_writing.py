@@ -7,11 +7,10 @@ from contextlib import closing
 import confluent_kafka
 import pytest
 from kafka import errors
-from kafka.protocol.admin import AlterClientQuotasRequest
 from kafka.protocol.producer import ProduceRequest
 
 from bloomtally.errors import BrokerError
-from tests.transport.clusters import REAL, connected, needs_real_cluster, new_topic, read_to_end
+from tests.transport.clusters import REAL, connected, new_topic, read_to_end
 
 QUOTA = 256 << 10
 
@@ -54,17 +53,6 @@ def test_writes_under_a_quota_slow_down_and_finish(front):
     front.handlers[ProduceRequest] = throttle
     with connected(front, "1s", {"delivery_timeout_ms": 1100}) as log:
         write_frames(log, new_topic(log, 1), 3, 400_000)
-
-
-@needs_real_cluster
-def test_writes_under_a_real_quota_slow_down_and_finish(cluster):
-    topic = new_topic(cluster, 6)
-    with connected(cluster, client={"client_id": topic}) as log:
-        quota = AlterClientQuotasRequest(entries=[([("client-id", topic)], [("producer_byte_rate", QUOTA, False)])])
-        assert not log._cluster.ask(quota).entries[0].error_code
-        time.sleep(1)
-        write_frames(log, topic, 48, 900_000)
-        assert log._writer._network.throttled
 
 
 def test_a_dead_broker_is_reported_and_what_was_given_up_never_arrives(front):
