@@ -79,7 +79,9 @@ def _forced_by_supersets(published: Published) -> Iterator[tuple[tuple[int, ...]
 
 
 def _forced_findings(case: Case, forced: Forced) -> Iterator[Finding]:
-    yield Finding(f"bounds force {sum(forced.values()):,} of {case.exact.baskets:,} baskets, of {len(forced):,} kinds")
+    if forced:
+        total = sum(forced.values())
+        yield Finding(f"bounds force {total:,} of {case.exact.baskets:,} baskets, of {len(forced):,} kinds")
     for basket in sorted(forced, key=forced.__getitem__)[:SHOWN]:
         yield Finding(f"{forced[basket]:,} or more baskets hold {{0}} and no other released item", (basket,))
 

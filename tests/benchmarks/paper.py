@@ -7,9 +7,11 @@ from statistics import mean, median
 import matplotlib.pyplot as plt
 import numpy as np
 
-from bloomtally import Mined
+from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
+from bloomtally.client.analyst import Analyst
 from bloomtally.client.local.miner import LocalMiner
+from bloomtally.client.naming import Naming
 from bloomtally.client.period import Period
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import Key
@@ -33,6 +35,10 @@ PAPER = {
 }
 
 
+def mined(miner, **query):
+    return Analyst(miner, Naming(ReadOptions()), Limits()).mine(Query(**query), Period())
+
+
 def measure(baskets, hashes, exact):
     chunks, converting, whole = list(baskets_of(baskets)), [], []
     for _ in range(RUNS):
@@ -40,7 +46,7 @@ def measure(baskets, hashes, exact):
         size = sum(encoder.encode(chunk).all_filters().words.nbytes for chunk in chunks)
         converting.append((middle := time.process_time()) - started)
         miner = LocalMiner(chunks, Period(), Limits(), hashes)
-        found = Mined(miner.mine(Query(min_support="0.01", rules=False))).counts
+        found = mined(miner, min_support="0.01", rules=False).counts
         whole.append(time.process_time() - middle)
     assert exact.keys() <= found.keys()
     convert = median(converting)
@@ -54,7 +60,7 @@ def measure(baskets, hashes, exact):
 
 
 def wrong_rules(miner, exact, confidence):
-    rules = Mined(miner.mine(Query(min_support="0.01", min_confidence=confidence))).rules
+    rules = mined(miner, min_support="0.01", min_confidence=confidence).rules
     found = {(frozenset(left), frozenset(right)) for left, right in rules.select("antecedents", "consequents").rows()}
     true = plain.rules(exact, confidence).keys()
     return len(true), len(found - true), len(true - found)
@@ -95,9 +101,7 @@ def main():
         heading(f"{name}, false matches added to an item's count", "k", "mean", "stated bound", "largest")
         excess = {}
         for hashes in (8, 12, 16):
-            found = Mined(
-                LocalMiner(baskets_of(baskets), Period(), Limits(), hashes).mine(Query(min_count=1, max_length=1))
-            ).counts
+            found = mined(LocalMiner(baskets_of(baskets), Period(), Limits(), hashes), min_count=1, max_length=1).counts
             excess[hashes] = [found[item] - count for item, count in singles.items()]
             row(hashes, mean(excess[hashes]), bound := len(baskets) / 2**hashes, max(excess[hashes]))
             assert min(excess[hashes]) >= 0 and mean(excess[hashes]) < 1.25 * bound  # The bound is on the expectation.

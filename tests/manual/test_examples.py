@@ -86,4 +86,5 @@ def test_the_python_examples_run(desk):
 
 def test_no_page_has_commands_that_nothing_runs():
     followed = {ROOT / page for pages in WALKS.values() for page in pages}
+    followed.add(ROOT / "docs/analysis.md")  # By tests/analysis, which also checks what it prints.
     assert {page for page in PAGES if blocks(page, "(?:sh|bash|console)")} == followed

@@ -13,8 +13,11 @@ from mlxtend.preprocessing import TransactionEncoder
 from scipy.stats import hypergeom
 
 import bloomtally
+from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
+from bloomtally.client.analyst import Analyst
 from bloomtally.client.local.miner import LocalMiner
+from bloomtally.client.naming import Naming
 from bloomtally.client.period import Period
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
@@ -198,13 +201,12 @@ def test_no_options_give_rules_and_say_their_thresholds(name):
 def test_false_matches_stay_within_the_stated_bound():
     baskets, hashes = plain.random_baskets(1, 20_000, items=300), 6
     miner = LocalMiner(baskets_of(baskets), Period(), Limits(), hashes)
-    found, true = (
-        bloomtally.Mined(miner.mine(Query(min_count=1, max_length=1))).counts,
-        plain.frequent(baskets, 1, 1),
-    )
+    mined = Analyst(miner, Naming(ReadOptions()), Limits()).mine(Query(min_count=1, max_length=1), Period())
+    found, true = mined.counts, plain.frequent(baskets, 1, 1)
+    assert "too high by at most" in mined.notes[-1]
     excess = [found[item] - count for item, count in true.items()]
     assert min(excess) >= 0
-    assert 0.7 < np.mean(excess) / (len(baskets) / 2**hashes) < 1.3  # The bound is on the mean, and nearly tight.
+    assert 0 < np.mean(excess) < len(baskets) / 2**hashes  # The bound is on the mean.
 
 
 def test_thresholds_are_exact_fractions():

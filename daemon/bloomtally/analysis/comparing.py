@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bloomtally.analysis.source import EVERY_BASKET, Part, Searched, Source
+from bloomtally.analysis.part import Part
+from bloomtally.analysis.source import EVERY_BASKET, Searched, Source
 from bloomtally.analysis.statistics import LEVEL, difference_p_value, share
 from bloomtally.errors import InputError
 from bloomtally.limits import Limits
@@ -66,10 +67,10 @@ def compare(source: Source, this: Part, other: Part, query: Query, limits: Limit
             "bound the first side with --in-group, --since or --until"
         )
     parts = this, other
-    totals = source.count(parts, (), EVERY_BASKET)[:, 0].tolist()
+    totals = [int(source.count(part, (), EVERY_BASKET)[0]) for part in parts]
     for part, baskets in zip(parts, totals, strict=True):
         if not baskets:
-            raise InputError(f"there is nothing to compare: {part} number 0")
+            raise InputError(f"there is nothing to compare, since there are none of {part}")
 
     first = source.search(this, replace(query, top=None, rules=True))
     second = source.search(other, _same_thresholds(first))
@@ -77,11 +78,12 @@ def compare(source: Source, this: Part, other: Part, query: Query, limits: Limit
     antecedents, consequents, chosen = _rules_of_either(first, second, names, limits)
 
     sets, (both, left, right) = _distinct([np.hstack([antecedents, consequents]), antecedents, consequents])
-    here, there = (
-        Side(part, baskets, counts[both], counts[left], counts[right], own)
-        for part, baskets, counts, own in zip(parts, totals, source.count(parts, names, sets), chosen, strict=True)
-    )
 
+    def counted(place: int) -> Side:
+        counts = source.count(parts[place], names, sets)
+        return Side(parts[place], totals[place], counts[both], counts[left], counts[right], chosen[place])
+
+    here, there = counted(0), counted(1)
     p_values = difference_p_value(here.counts, here.antecedent_counts, there.counts, there.antecedent_counts)
     weights = _weights(first, second, names)
     p_adjusted = np.minimum(1, p_values * weights[_sizes(antecedents)] * weights[_sizes(consequents)])
@@ -188,9 +190,9 @@ def _holding_up(here: Side, there: Side, p_adjusted: Floats) -> Mask:
 def _summary(here: Side, there: Side, p_adjusted: Floats, holds_up: Mask | None) -> list[str]:
     sentences = [
         f"Here: {here.part} ({here.baskets:,}). Other: {there.part} ({there.baskets:,}).",
-        f"Of {len(p_adjusted):,} rules, {(p_adjusted < LEVEL).sum():,} differ in confidence beyond chance.",
+        f"Rules whose confidence differs beyond chance: {(p_adjusted < LEVEL).sum():,} of {len(p_adjusted):,}.",
     ]
     if holds_up is not None:
         held = (holds_up & here.chosen).sum()
-        sentences.append(f"Of the {here.chosen.sum():,} rules found here, {held:,} hold up in the other period.")
+        sentences.append(f"Rules found here that hold up in the other period: {held:,} of {here.chosen.sum():,}.")
     return sentences

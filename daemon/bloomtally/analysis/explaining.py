@@ -1,11 +1,13 @@
 """One rule from all sides: its table, what each item adds, and its course by month and by group."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from bloomtally.analysis.source import Part, Source
+from bloomtally.analysis.part import Part
+from bloomtally.analysis.source import Source
 from bloomtally.analysis.statistics import difference_p_value, interval, share
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Counts, Floats, Items
@@ -33,52 +35,43 @@ def explain(source: Source, part: Part, antecedents: Sequence[str], consequents:
         raise InputError("a rule needs at least one item on each side")
     if shared := set(left) & set(right):
         raise InputError(f"{min(shared)!r} is on both sides of the rule: leave it on one")
-    names = [*left, *right]
-    if_side, then_side = list(range(len(left))), list(range(len(left), len(names)))
-    rule = [[], if_side, then_side, if_side + then_side]
-    fewer = [[item for item in if_side if item != dropped] for dropped in if_side]
-
-    (counts,) = source.count([part], names, _padded([*rule, *fewer, *(rest + then_side for rest in fewer)]))
+    names = left + right
+    rule = [(), left, right, names]
+    fewer = [tuple(item for item in left if item != dropped) for dropped in left]
+    counts = source.count(part, names, _padded([*rule, *fewer, *(rest + right for rest in fewer)], names))
     baskets, with_left, with_right, both = counts[:4].tolist()
     if not baskets:
-        raise InputError(f"there is nothing to explain: {part} number 0")
-    cells = (both, with_left - both), (with_right - both, baskets - with_left - with_right + both)
-
-    months = _months(source, part)
-    by_month = source.count(list(months.values()), names, _padded(rule))
-    groups: list[str | None] = [*sorted(source.groups(part))]
-    by_group = source.count([replace(part, groups=(name,)) for name in groups if name], names, _padded(rule))
-    if groups and (ungrouped := counts[:4] - by_group.sum(axis=0)).any():
-        groups.append(None)
-        by_group = np.vstack([by_group, ungrouped])
+        raise InputError(f"there is nothing to explain, since there are none of {part}")
     return Facts(
         left,
         right,
         part,
         _figures(counts[None, :4]),
-        cells,
+        ((both, with_left - both), (with_right - both, baskets - with_left - with_right + both)),
         {"item": left, **_additions(with_left, both, *np.split(counts[4:], 2))},
-        {"month": list(months), **_figures(by_month)},
-        {"group": groups, **_figures(by_group)},
+        _course("month", lambda holding: _by_month(source.by_hour(part, holding)), rule),
+        _course("group", lambda holding: source.by_group(part, holding), rule),
     )
 
 
-def _padded(sets: list[list[int]]) -> Items:
-    width = max(map(len, sets))
-    return np.array([members + [-1] * (width - len(members)) for members in sets], np.int32)
+def _padded(sets: Sequence[Sequence[str]], names: Sequence[str]) -> Items:
+    return np.array([[*map(names.index, members), *[-1] * (len(names) - len(members))] for members in sets], np.int32)
 
 
-def _months(source: Source, part: Part) -> dict[str, Part]:
-    """The months that have baskets, cut to the part's period. A single month shows no course."""
-    hours = source.hours(part)
-    months = np.unique(hours.astype("datetime64[h]").astype("datetime64[M]"))
-    if len(months) < 2:
-        return {}
-    starts, ends = (edges.astype("datetime64[h]").astype(np.int64) for edges in (months, months + 1))
-    bounds = np.maximum(starts, hours.min()).tolist(), np.minimum(ends, hours.max() + 1).tolist()
-    return {
-        str(month): replace(part, since=since, until=until) for month, since, until in zip(months, *bounds, strict=True)
-    }
+def _by_month(by_hour: Mapping[int, int]) -> Mapping[str, int]:
+    months: Counter[str] = Counter()
+    for hour, baskets in by_hour.items():
+        months[str(np.datetime64(hour, "h").astype("datetime64[M]"))] += baskets
+    return months
+
+
+def _course(heading: str, census: Callable[[Sequence[str]], Mapping[str, int]], rule: list[tuple[str, ...]]) -> Columns:
+    """A row for each month or group. Where there is only one, it shows no course, and there are no rows."""
+    everyone = census(())
+    labels = sorted(everyone) if len(everyone) > 1 else []
+    tallies = [everyone, *(census(holding) if labels else {} for holding in rule[1:])]
+    counts = np.array([[tally.get(label, 0) for label in labels] for tally in tallies], np.int64).T
+    return {heading: [label or None for label in labels], **_figures(counts)}
 
 
 def _figures(counts: Counts) -> Columns:

@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.cli import audit, batches, demo, exposure, jobs, mine, operate, readers, saved, services, setup, watch
+from bloomtally.cli import (
+    analyse,
+    audit,
+    batches,
+    demo,
+    exposure,
+    jobs,
+    mine,
+    operate,
+    readers,
+    saved,
+    services,
+    setup,
+    watch,
+)
 from bloomtally.cli.options import with_groups
 from bloomtally.cli.parsing import Command
 
@@ -28,6 +42,8 @@ _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]
     "demo": demo.demo,
     "mine": mine.mine,
     "show": saved.show,
+    "compare": analyse.compare,
+    "explain": analyse.explain,
     "recommend": saved.recommend,
     "keygen": setup.keygen,
     "send": batches.send,

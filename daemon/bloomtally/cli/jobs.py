@@ -43,7 +43,7 @@ def add(
     spell = spelling(catalog.display_names())
     query = dataclasses.replace(query.renamed(spell), rules=rules)
     hours = None if window is None else whole_hours(window, "--window")
-    listed = candidate_names(candidates)
+    listed = candidate_names(candidates, spell=spell)
     job = JobDefinition(name, query, terms.renamed(spell), seconds(every, "--every"), hours, listed, reader or [""])
     with Owner(key, config=kafka.load()) as owner:
         unknown = owner.jobs.add(job)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bloomtally.baskets.options import ReadOptions
+from bloomtally.client.catalog import Catalog as Catalog
 from bloomtally.config.options import option
 from bloomtally.errors import InputError
 
@@ -56,20 +56,6 @@ class Kafka:
         from bloomtally.config.settings import load_config
 
         return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections)
-
-
-@dataclass(frozen=True)
-class Catalog:
-    """For commands that read no baskets."""
-
-    catalog: Path | None = option(None, "A table of items with their display names.")
-    catalog_item: str | None = option(None, "The catalogue's column of items, if it is not the first.")
-    catalog_name: str | None = option(None, "The catalogue's column of display names.")
-
-    def display_names(self) -> dict[str, str]:
-        from bloomtally.baskets.catalog import display_names
-
-        return display_names(ReadOptions(**vars(self)))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.console import deliver, say
 from bloomtally.cli.options import Across, AsJson, Catalog, Ids, Outputs
 from bloomtally.errors import InputError
@@ -25,7 +24,7 @@ def show(
     from bloomtally.client.saved import reopened
 
     outputs.check([result])
-    naming = Naming(ReadOptions(**vars(catalog)), across, ids)
+    naming = Naming(catalog.reading, across, ids)
     query = replace(query, rules=outputs.wants_rules)
     deliver(reopened(result, query, naming, Limits(), bool(outputs.rules or outputs.report)).result, outputs)
 
@@ -45,7 +44,7 @@ def recommend(
 
     if query.sort:
         raise InputError("offers are ranked by confidence, and then by lift: leave out --sort")
-    naming = Naming(ReadOptions(**vars(catalog)), across, ids=bool(catalog.catalog))
+    naming = Naming(catalog.reading, across, ids=bool(catalog.catalog))
     mined = reopened(result, replace(query, top=None), naming, Limits(), must_have_rules=True)
     basket = list(map(naming.spell, items))
     offers = mined.recommend(basket, query.top or 5)

@@ -1,7 +1,7 @@
 """The Python API's keyword arguments: the command line's options, under the same names."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from datetime import date
 from fractions import Fraction
 from numbers import Integral
@@ -99,6 +99,18 @@ class CompareKeywords(MineKeywords, VersusKeywords, total=False):
     pass
 
 
+class AskCompareKeywords(AskKeywords, VersusKeywords, CatalogKeywords, total=False):
+    pass
+
+
+class AskMineKeywords(AskKeywords, CatalogKeywords, total=False):
+    pass
+
+
+class AskExplainKeywords(PeriodKeywords, CatalogKeywords, total=False):
+    pass
+
+
 class ExplainKeywords(PeriodKeywords, ReadKeywords, total=False):
     pass
 
@@ -116,11 +128,17 @@ def build(keywords: Mapping[str, Any], *kinds: type[Any]) -> list[Any]:
     fields = [{field.name: field for field in dataclasses.fields(kind)} for kind in kinds]
     if unknown := set(keywords).difference(*fields):
         raise InputError(f"there is no option called {min(unknown)!r}")
+    if isinstance(groups := keywords.get("in_group"), Sized) and not len(groups):
+        raise InputError("in_group lists no group: name at least one, or leave it out")
     given = {name: value for name, value in keywords.items() if value is not None}
     return [
         kind(**{name: _plain(given[name], own[name].type) for name in own if name in given})
         for kind, own in zip(kinds, fields, strict=True)
     ]
+
+
+def names_of(names: Names) -> tuple[str, ...]:
+    return _plain(names, tuple[str, ...])
 
 
 def _plain(value: Any, kind: Any) -> Any:

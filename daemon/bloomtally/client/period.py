@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from bloomtally.baskets.chunk import canonical
 from bloomtally.config.options import option, whole_hours
 from bloomtally.errors import InputError
 
@@ -12,7 +13,7 @@ _EPOCH, _HOUR = datetime(1970, 1, 1, tzinfo=UTC), timedelta(hours=1)
 
 @dataclass(frozen=True)
 class Period:
-    in_group: str | None = option(None, "Only the baskets of this group.")
+    in_group: tuple[str, ...] = option((), "Only the baskets of this group; repeat it for any of several.")
     since: str | None = option(None, "The first hour to include, such as 2024-03-01 or 2024-03-01T09:00; UTC.")
     until: str | None = option(None, "The first hour to leave out.")
     window: str | None = option(None, "Only the latest hours, such as 7d, ending with the present one.")
@@ -23,8 +24,12 @@ class Period:
         since, until, _ = self.hours()
         if since is not None and until is not None and since >= until:
             raise InputError(f"--until must come after --since, but {self.until} is not after {self.since}")
-        if self.in_group is not None and not self.in_group.strip():
+        if not all(map(str.strip, self.in_group)):
             raise InputError("--in-group needs the name of a group")
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(canonical, self.in_group)))
 
     def hours(self) -> tuple[int | None, int | None, int | None]:
         """Since, until and the window."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from bloomtally.analysis.narrowing import narrowed
-from bloomtally.baskets.options import ReadOptions
+from bloomtally.client.catalog import Catalog
 from bloomtally.client.keywords import LoadKeywords, build
 from bloomtally.client.mined import Mined
 from bloomtally.client.naming import Naming, named_items
@@ -24,8 +24,8 @@ def load(
     **keywords: Unpack[LoadKeywords],
 ) -> Mined:
     """A table of itemsets or rules that bloomtally wrote, under any of the options that choose rules."""
-    query, read = build(keywords, Query, ReadOptions)
-    return reopened(Path(path), query, Naming(read, across, ids), limits or Limits())
+    query, catalog = build(keywords, Query, Catalog)
+    return reopened(Path(path), query, Naming(catalog.reading, across, ids), limits or Limits())
 
 
 def reopened(path: Path, query: Query, naming: Naming, limits: Limits, must_have_rules: bool = False) -> Mined:

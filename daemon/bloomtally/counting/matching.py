@@ -9,7 +9,7 @@ import numpy as np
 
 from bloomtally.counting.slices import FIRST_BYTE, FIRST_ROW, LOG_BITS, ROWS, Slices
 from bloomtally.errors import LimitError
-from bloomtally.native.arrays import Bytes, Indices, Items, Positions, spans
+from bloomtally.native.arrays import Bytes, Indices, Items, Mask, Positions, spans
 from bloomtally.native.kernel import kernel, trailing_zeros
 from bloomtally.native.lanes import LANES, both, load, occupied, store
 
@@ -124,6 +124,13 @@ class Matches:
         """These rows' lengths, and their items one after another."""
         lengths = (self.row_starts[rows + 1] - self.row_starts[rows]).astype(np.int64)
         return lengths, self.row_items[spans(self.row_starts[rows], lengths)]
+
+    def holding(self, items: Items) -> Mask:
+        """Which rows hold all of these distinct items."""
+        held = np.zeros(len(self.row_starts) - 1, np.int32)
+        for item in items[items < len(self.item_starts) - 1].tolist():
+            held[self.item_rows[self.item_starts[item] : self.item_starts[item + 1]]] += 1
+        return held == len(items)
 
     def extended(self, rows: Items, items: Items) -> "Matches":
         """With the matches of further items."""

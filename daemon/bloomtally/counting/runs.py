@@ -43,6 +43,8 @@ class RunTable:
         if chosen is False or hours is False or self.batches <= excluded:
             return False
         chosen = chosen & hours
+        if selection.gap is not None:
+            chosen = chosen & ~np.broadcast_to(self._within("hour", self.hours, *selection.gap), len(self.runs))
         if selection.groups is not None:
             groups = np.array(selection.groups, np.uint64)
             chosen = chosen & np.isin(self.runs["group"], groups, invert=selection.other_groups)

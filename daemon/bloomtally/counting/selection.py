@@ -36,6 +36,7 @@ class Selection:
     until: int | None = None
     groups: tuple[int, ...] | None = None
     other_groups: bool = False  # Every group but those.
+    gap: tuple[int | None, int | None] | None = None  # Hours to leave out, from the first up to the second.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from bloomtally.counting.slices import Slices
 from bloomtally.counting.versions import NO_FALLS, Versions
 from bloomtally.limits import Limits
 from bloomtally.mining.pairs import Pairs
-from bloomtally.native.arrays import Counts, Indices, Items, Mask, Positions
+from bloomtally.native.arrays import Counts, Indices, Items, Mask, Positions, starts_of
 from bloomtally.native.threads import each
 
 _SPARSE = 16  # Where under one row in this many is chosen, copying those rows out beats passing over the others.
@@ -59,12 +59,15 @@ class Shard:
         lengths, items = zip(*baskets, strict=True)
         return np.concatenate(lengths), np.concatenate(items)
 
-    def census(self, scope: Scope, by: Literal["hour", "group"]) -> Pairs:
-        """The baskets of each hour, or of each group's tag read as a signed number."""
+    def census(self, scope: Scope, by: Literal["hour", "group"], holding: Items | None = None) -> Pairs:
+        """The baskets of each hour, or of each group's tag read as a signed number: all, or those with some items."""
         total = Pairs.join()
-        for choice in self._choices(scope):
+        for piece, choice in zip(self._pieces, self._choices(scope), strict=True):
             if choice.runs is not False:
                 rows = choice.rows_by_run()
+                if holding is not None and len(holding):
+                    before = starts_of(piece.matches().holding(holding) & choice.mask())
+                    rows = np.diff(before[starts_of(choice.table.runs["rows"])])
                 keys, inverse = np.unique(choice.table.runs[by][rows > 0].astype(np.int64), return_inverse=True)
                 total += Pairs(keys, np.bincount(inverse, rows[rows > 0]).astype(np.int64))
         return total

@@ -55,17 +55,17 @@ def find(
     def result(query: Query, found: Search) -> Result:
         return choose(query, rounded(found.frequent, base), names, found.threshold, limits, base)
 
-    if listed is not None:
-        return Found(search(query.threshold(baskets) or 1), query)
-    return settle(query, baskets, search, result)
+    return settle(query, baskets, search, result, listed is not None)
 
 
 def settle(
-    query: Query, baskets: int, search: Callable[[int], Search], result: Callable[[Query, Search], Result]
+    query: Query, baskets: int, search: Callable[[int], Search], result: Callable[[Query, Search], Result], listed: bool
 ) -> Found:
     """Search at the query's threshold, or else at falling ones until the result will do."""
     if (threshold := query.threshold(baskets)) is not None:
         return Found(search(threshold), query)
+    if listed:
+        return Found(search(1), query)
     if query.top and not query.top_is_by_measure:
         return _find_top(query, query.top, baskets, search, result)
     return _find_useful(query, baskets, search, result)

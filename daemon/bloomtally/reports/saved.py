@@ -17,7 +17,7 @@ _NAMES = pl.List(pl.String)
 _RULE_COLUMNS = ("antecedents", "consequents", "antecedent support", "consequent support")
 
 
-def read_rows(path: Path) -> pl.DataFrame:
+def _read_rows(path: Path) -> pl.DataFrame:
     """With every column of sets as lists of names."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: a saved result ends in {' or '.join(FORMATS)}, as --itemsets or --rules wrote it")
@@ -39,12 +39,19 @@ def read_rows(path: Path) -> pl.DataFrame:
         raise _not_ours(path, str(error).partition("\n")[0]) from None
 
 
+def read_sets(path: Path) -> list[list[str]]:
+    """Each row's items, by their ids where it has those. A rule gives both of its sides together."""
+    rows = _read_rows(path)
+    columns = [ids if ids in rows.columns else names for names, ids in SET_COLUMNS.items() if names in rows.columns]
+    return rows.select(pl.concat_list(pl.col(columns).fill_null([]))).to_series().to_list() if columns else []
+
+
 def _not_ours(path: Path, why: str) -> InputError:
     return InputError(f"{path} is not a table that --itemsets or --rules wrote ({why}): `bloomtally mine` makes one")
 
 
 def read_result(path: Path) -> Result:
-    rows = read_rows(path)
+    rows = _read_rows(path)
     record = read_record(path)
     if rows.is_empty():
         return _empty(path, record)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, field
 
-from bloomtally.counting.selection import Scope
+from bloomtally.counting.selection import Cut, Scope
 from bloomtally.mining.query import Query
 from bloomtally.wire.control import Filter, Hour, Hours, Listed
 from bloomtally.wire.envelope import Id, Message, new_id
@@ -19,6 +19,8 @@ class Wanted(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
     window: Hours | None = None
     groups: tuple[Id, ...] | None = None
     other_groups: bool = False
+    gap: tuple[Hour | None, Hour | None] | None = None  # Hours to leave out.
+    cut: Cut | None = None  # That of an earlier reply, to count other baskets as they stood at the same moment.
     scope: Scope | None = None
 
 
@@ -59,6 +61,7 @@ class Census(Counting, kw_only=True):
     """For the number of baskets in each hour, or in each group."""
 
     by: Literal["hour", "group"]
+    holding: list[Id] = []  # Only the baskets with all of these items.
 
 
 class Gap(msgspec.Struct, frozen=True):

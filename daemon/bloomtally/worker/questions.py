@@ -19,6 +19,7 @@ from bloomtally.worker.refusals import refusal
 from bloomtally.worker.setting import Setting
 
 _MARGIN_SECONDS = 1.5  # Give up this long before the owner does, so that the reason still reaches them.
+_CHANGED = "baskets were retracted, erased or expired between two rounds: ask again"
 
 
 class Questions:
@@ -49,7 +50,7 @@ class Questions:
                 partial(self._reply, request),
                 deadline=lambda: deadline - _MARGIN_SECONDS,
                 wanted=lambda: request.id in self._follower.view.requests,
-                cut=request.wanted.scope.selection.cut if request.wanted.scope else None,
+                cut=request.wanted.scope.selection.cut if request.wanted.scope else request.wanted.cut,
             )
             if reply is None:
                 return
@@ -69,18 +70,23 @@ class Questions:
         if isinstance(request, Round):
             return self._count(request, attempt, scope)
         assert isinstance(request, Census)
-        census = attempt.census(scope, request.by)
+        holding = np.unique(numbers_of(attempt.view.items, request.holding)).astype(np.int32)
+        census = attempt.census(scope, request.by, holding)
         keys = census.keys.view(np.uint64) if request.by == "group" else census.keys
         return Tallies(request=request.id, scope=scope, keys=keys.tolist(), counts=census.counts.tolist())
 
     def _scope(self, wanted: Wanted, attempt: Attempt) -> Scope:
         if earlier := wanted.scope:
             if attempt.cut != earlier.selection.cut or attempt.scope(earlier.selection) != earlier:
-                raise WorkerError("baskets were retracted, erased or expired between two rounds: ask again")
+                raise WorkerError(_CHANGED)
             return earlier
+        if wanted.cut not in (None, attempt.cut):
+            raise WorkerError(_CHANGED)
         since, until = hours_between(wanted.since, wanted.until, wanted.window, self._setting.clock.now())
         groups = None if wanted.groups is None else tuple(int(tag, 16) for tag in wanted.groups)
-        return attempt.scope(Selection(attempt.cut, attempt.floor(since), until, groups, wanted.other_groups))
+        return attempt.scope(
+            Selection(attempt.cut, attempt.floor(since), until, groups, wanted.other_groups, wanted.gap)
+        )
 
     def _error_bound(self, scope: Scope) -> float:
         return float(scope.baskets / 2**self._setting.channel.key.hashes)
@@ -90,9 +96,7 @@ class Questions:
         listed = listed_sets(announced, question.candidates, limits)
         found = find(question.query, Tally(attempt, scope, limits), announced.ids, limits, listed)
         frequent = found.search.frequent
-        # The owner also learns which of the items that its constraints name exist.
-        named = [announced.number(name) for name in question.query.items if name in announced]
-        items = np.union1d(frequent.items, np.array(named, np.int32))
+        items = np.sort(frequent.items)
         return Answer(
             request=question.id,
             scope=scope,

@@ -1,15 +1,20 @@
-"""Local mining, as one call."""
+"""Questions to baskets that are here, each as one call."""
 
 from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
-from bloomtally.baskets.catalog import display_names
 from bloomtally.baskets.options import ReadOptions
-from bloomtally.client.keywords import MineKeywords, build
+from bloomtally.client.analyst import Analyst
+from bloomtally.client.keywords import CompareKeywords, ExplainKeywords, MineKeywords, Names, build, names_of
 from bloomtally.client.local.miner import LocalMiner
-from bloomtally.client.mined import Mined, displayed
+from bloomtally.client.mined import Mined
+from bloomtally.client.naming import Naming
 from bloomtally.client.period import Period
-from bloomtally.client.sources import candidate_names, chunks_of, spelling
+from bloomtally.client.sources import chunks_of
+from bloomtally.client.studies import Comparison, Explanation
+from bloomtally.client.versus import Versus
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
 
@@ -19,11 +24,47 @@ def mine(
     *,
     names: Sequence[str] | None = None,
     candidates: Any = None,
+    across: str | None = None,
+    ids: bool = False,
     limits: Limits | None = None,
     **keywords: Unpack[MineKeywords],
 ) -> Mined:
     """Mine a file, lists of names, a pandas or polars frame, or a matrix with `names` for its columns."""
     query, period, read = build(keywords, Query, Period, ReadOptions)
-    display = display_names(read)
+    return _analyst(data, names, read, period, Naming(read, across, ids), limits).mine(query, period, candidates)
+
+
+def compare(
+    data: Any,
+    *,
+    names: Sequence[str] | None = None,
+    across: str | None = None,
+    ids: bool = False,
+    limits: Limits | None = None,
+    **keywords: Unpack[CompareKeywords],
+) -> Comparison:
+    """Set the rules of some of the baskets against those of others."""
+    query, period, versus, read = build(keywords, Query, Period, Versus, ReadOptions)
+    return _analyst(data, names, read, period, Naming(read, across, ids), limits).compare(query, period, versus)
+
+
+def explain(
+    data: Any,
+    antecedents: Names,
+    consequents: Names,
+    *,
+    names: Sequence[str] | None = None,
+    limits: Limits | None = None,
+    **keywords: Unpack[ExplainKeywords],
+) -> Explanation:
+    """One rule's counts, what each item adds, and its course by month and by group."""
+    period, read = build(keywords, Period, ReadOptions)
+    analyst = _analyst(data, names, read, period, Naming(read), limits)
+    return analyst.explain(names_of(antecedents), names_of(consequents), period)
+
+
+def _analyst(
+    data: Any, names: Sequence[str] | None, read: ReadOptions, period: Period, naming: Naming, limits: Limits | None
+) -> Analyst:
     miner = LocalMiner(chunks_of(data, read, names), period, limits or Limits())
-    return Mined(displayed(miner.mine(query.renamed(spelling(display)), candidate_names(candidates)), display))
+    return Analyst(miner, naming, miner.limits, Path(data).name if isinstance(data, str | PathLike) else "bloomtally")

@@ -1,17 +1,20 @@
 """Mining in one process, with no broker: the same encoder, filters and counters under a throwaway key."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
-from bloomtally.baskets.chunk import Baskets, canonical
-from bloomtally.client.answers import error_note, exact_result
-from bloomtally.client.period import Period, period_note
+from bloomtally.analysis.part import Part
+from bloomtally.analysis.source import Searched, count_padded
+from bloomtally.baskets.chunk import Baskets
+from bloomtally.client.answers import error_notes
+from bloomtally.client.period import Period
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.runs import RunTable
-from bloomtally.counting.selection import Cut, Selection, hours_between
+from bloomtally.counting.selection import Cut, Scope, Selection, hours_between
 from bloomtally.counting.shard import Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
@@ -23,31 +26,43 @@ from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import Found, find
-from bloomtally.native.arrays import Items
+from bloomtally.native.arrays import Counts, Items
 from bloomtally.native.threads import each
 from bloomtally.release.terms import Terms
 
 
 class LocalMiner:
-    def __init__(self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES) -> None:
-        self._key, self._limits = Key.generate(hashes), limits
-        self._encoder = Encoder(self._key)
-        self.names: Sequence[str] = ()
-        since, until, window = period.hours()
-        self._hours = hours_between(since, until, window, time.time())
-        pieces = list(each(self._piece, enumerate(self._checked(chunks, period))))
-        self.shard = Shard(pieces, limits)
-        groups = None if period.in_group is None else (self._key.group_tag(canonical(period.in_group)),)
-        self.scope = self.shard.scope(Selection(Cut((len(pieces),)), *self._hours, groups))
+    """An analysis.source.Source. `scope` is that of the period, which a file that lacks its columns fails at once."""
 
-    def _checked(self, chunks: Iterable[Baskets], period: Period) -> Iterator[Baskets]:
+    def __init__(self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES) -> None:
+        self.hashes = hashes
+        self.limits = limits
+        self.names: Sequence[str] = ()
+        self._group_names: Sequence[str] = ()
+        self._key = Key.generate(hashes)
+        self._encoder = Encoder(self._key)
+        self._now = time.time()
+        self._has_times = self._has_groups = True
+        self.chosen = self.part(period.groups, *period.hours())
+        pieces = list(each(self._piece, enumerate(self._noted(chunks))))
+        self._cut = Cut((len(pieces),))
+        self.shard = Shard(pieces, limits)
+        self.scope = self._scope(self.chosen)
+
+    def _noted(self, chunks: Iterable[Baskets]) -> Iterator[Baskets]:
         for chunk in chunks:
-            if chunk.hours is None and self._hours != (None, None):
-                raise InputError("a period needs each basket's time: name its column with --time")
-            if chunk.groups is None and period.in_group is not None:
-                raise InputError("--in-group needs each basket's group: name its column with --group")
             self.names = chunk.names
+            self._group_names = chunk.group_names
+            self._has_times &= chunk.hours is not None
+            self._has_groups &= chunk.groups is not None
+            self._check(self.chosen)
             yield chunk
+
+    def _check(self, part: Part) -> None:
+        if part.is_timed and not self._has_times:
+            raise InputError("a period needs each basket's time: name its column with --time")
+        if part.groups and not self._has_groups:
+            raise InputError("--in-group needs each basket's group: name its column with --group")
 
     def _piece(self, numbered: tuple[int, Baskets]) -> Piece:
         """A chunk's number serves as its offset, so that an order's later version supersedes an earlier one."""
@@ -57,18 +72,53 @@ class LocalMiner:
         matches = Matches.of(*match(slices, self._encoder.positions), slices.rows)
         return Piece(RunTable(0, slices.runs, slices.tags), lambda: matches)
 
-    def find(self, query: Query, candidates: Sequence[Sequence[str]] | None = None, base: int = 1) -> Found:
+    def _scope(self, part: Part) -> Scope:
+        self._check(part)
+        since, until, gap = part.bounds
+        groups = tuple(map(self._key.group_tag, part.groups)) or None
+        return self.shard.scope(Selection(self._cut, since, until, groups, part.other_groups, gap))
+
+    def _numbers(self, names: Iterable[str]) -> Items:
+        """A name that no basket has gets a number too, which nothing matches."""
+        names = list(names)
+        numbers = {name: item for item, name in enumerate(dict.fromkeys([*self.names, *names]))}
+        self.names = list(numbers)
+        return np.array([numbers[name] for name in names], np.int32)
+
+    def find(
+        self, query: Query, candidates: Sequence[Sequence[str]] | None = None, base: int = 1, part: Part | None = None
+    ) -> Found:
         listed: list[Items] | None = None
         if candidates is not None:
-            self.names = list(dict.fromkeys([*self.names, *(name for row in candidates for name in row)]))
-            number = {name: item for item, name in enumerate(self.names)}
-            listed = with_subsets([{number[name] for name in row} for row in candidates], self._limits)
-        return find(query, Tally(self.shard, self.scope, self._limits), self.names, self._limits, listed, base)
+            numbers = iter(self._numbers(chain.from_iterable(candidates)).tolist())
+            listed = with_subsets([set(islice(numbers, len(row))) for row in candidates], self.limits)
+        tally = Tally(self.shard, self.scope if part is None else self._scope(part), self.limits)
+        return find(query, tally, self.names, self.limits, listed, base)
 
-    def mine(self, query: Query, candidates: Sequence[Sequence[str]] | None = None) -> Result:
-        found = self.find(query, candidates)
-        notes = [period_note(*self._hours)] if self._hours != (None, None) else []
-        return exact_result(query, found, self.names, self._key.hashes, self._limits, notes)
+    def part(self, groups: tuple[str, ...], since: int | None, until: int | None, window: int | None) -> Part:
+        return Part(groups, *hours_between(since, until, window, self._now))
+
+    def search(self, part: Part, query: Query, listed: Sequence[Sequence[str]] | None = None) -> Searched:
+        return Searched(part, self.find(query, listed, part=part), self.names)
+
+    def count(self, part: Part, names: Sequence[str], sets: Items) -> Counts:
+        scope = self._scope(part)
+        numbers = self._numbers(names)
+        return count_padded(lambda some: self.shard.count(numbers[some], scope, None), lambda: scope.baskets, sets)
+
+    def items(self) -> Sequence[str]:
+        return self.names
+
+    def by_hour(self, part: Part, holding: Sequence[str] = ()) -> Mapping[int, int]:
+        census = self.shard.census(self._scope(part), "hour", self._numbers(holding))
+        return dict(zip(census.keys.tolist(), census.counts.tolist(), strict=True))
+
+    def by_group(self, part: Part, holding: Sequence[str] = ()) -> Mapping[str, int]:
+        census = self.shard.census(self._scope(part), "group", self._numbers(holding))
+        names = {self._key.group_tag(name): name for name in ("", *self._group_names)}
+        return dict(
+            zip(map(names.__getitem__, census.keys.view(np.uint64).tolist()), census.counts.tolist(), strict=True)
+        )
 
     def release(self, query: Query, terms: Terms, candidates: Sequence[Sequence[str]] | None = None) -> Result:
         """What a standing job would publish, with all of the baskets as one block."""
@@ -84,6 +134,7 @@ class LocalMiner:
         findings = sentences(judgement.verdicts, self.names.__getitem__)
         if not judgement.passed:
             raise HeldError("\n".join(findings))
-        result = draft.result(case, judgement.verdicts, self._limits)
-        notes = (prepare.release_note(terms.base, terms.min_group, judgement.certified), *findings)
-        return replace(result, notes=(*result.notes, *notes, error_note(result.baskets, self._key.hashes)))
+        result = draft.result(case, judgement.verdicts, self.limits)
+        facts = (f"Covers {self.chosen}.", prepare.release_note(terms.base, terms.min_group, judgement.certified))
+        notes = (*result.notes, *facts, *findings, *error_notes(result.baskets, self.hashes))
+        return replace(result, notes=notes, origin=replace(result.origin, facts=facts, listed=candidates is not None))

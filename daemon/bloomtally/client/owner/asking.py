@@ -1,23 +1,21 @@
 """Exact questions to a worker: one that it grows itself, or the paper's rounds, run from here."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, TypeVar
 
 import numpy as np
+from msgspec import structs
 
-from bloomtally.baskets.chunk import canonical
-from bloomtally.client.answers import exact_result
 from bloomtally.client.connection import WORKER_SECONDS
-from bloomtally.client.period import Period, period_note
 from bloomtally.client.producer.session import Session
+from bloomtally.counting.selection import Cut, Scope
 from bloomtally.encoding.encoder import positions_of
 from bloomtally.errors import LimitError, WorkerError
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.query import Query
-from bloomtally.mining.result import Result
 from bloomtally.mining.search import Search, with_subsets
 from bloomtally.mining.thresholds import Found, find
 from bloomtally.native.arrays import Counts, Items
@@ -28,22 +26,33 @@ Expected = TypeVar("Expected", Answer, Supports, Tallies)
 
 
 class Asking:
-    """One question. Its first reply fixes the scope, so that every later round counts the same baskets."""
+    """Of one selection. The first reply fixes the scope, so that every later request counts the same baskets."""
 
-    def __init__(self, session: Session, period: Period, timeout: float) -> None:
-        since, until, window = period.hours()
-        groups = None if period.in_group is None else (f"{session.key.group_tag(canonical(period.in_group)):016x}",)
+    def __init__(self, session: Session, wanted: Wanted, timeout: float, cut: Callable[[], Cut | None]) -> None:
+        """`cut` gives the one that earlier replies were of, if there were any."""
+        self.replied: Scope | None = None
         self._session = session
+        self._asked = wanted
         self._timeout = timeout
-        self._wanted = Wanted(since=since, until=until, window=window, groups=groups)
+        self._cut = cut
         self._ids: list[str] = []
+
+    @property
+    def _wanted(self) -> Wanted:
+        return Wanted(scope=self.replied) if self.replied else structs.replace(self._asked, cut=self._cut())
+
+    def scope(self) -> Scope:
+        if self.replied is None:
+            self._round()
+        assert self.replied
+        return self.replied
 
     def _reply(self, request: Request, kind: type[Expected]) -> Expected:
         with self._session.request(request) as replies:
             heard, asked = False, time.monotonic()
             for reply in replies:
                 if isinstance(reply, kind):
-                    self._wanted = Wanted(scope=reply.scope)
+                    self.replied = reply.scope
                     return reply
                 if isinstance(reply, Refusal):
                     raise reply.error()
@@ -57,13 +66,7 @@ class Asking:
             raise WorkerError(f"partition {', '.join(map(str, missing))} has no worker: see `bloomtally status`")
         raise WorkerError(f"no answer came within {self._timeout:g} s: raise --timeout, or see `bloomtally status`")
 
-    def _result(self, query: Query, found: Found, names: Sequence[str]) -> Result:
-        assert self._wanted.scope, "a result follows a reply"
-        selection = self._wanted.scope.selection
-        notes = [period_note(selection.since, selection.until)]
-        return exact_result(query, found, names, self._session.key.hashes, self._session.config.limits, notes)
-
-    def grown(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> Result:
+    def grown(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> tuple[Found, list[str]]:
         session = self._session
         question = Question(
             query=query.renamed(session.id_of),
@@ -78,28 +81,34 @@ class Asking:
         )
         search = Search(Itemsets(answer.scope.baskets, tuple(levels)), answer.min_count, answer.best_item)
         found = Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes)
-        return self._result(query, found, list(map(session.labels.open, answer.labels)))
+        return found, list(map(session.labels.open, answer.labels))
 
-    def in_rounds(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> Result:
+    def in_rounds(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> tuple[Found, list[str]]:
         session, limits = self._session, self._session.config.limits
         listed = session.ids_of(candidates)
-        self._round()
+        self.scope()
         # With the cut fixed, `control` now has every item of its baskets.
         items = session.control.catch_up().all_items()
         self._ids = items.ids
         names = list(map(session.labels.open, items.labels))
         sets = None if listed is None else with_subsets([set(map(items.number, ids)) for ids in listed], limits)
-        return self._result(query, find(query, self, names, limits, sets), names)
+        return find(query, self, names, limits, sets), names
 
     def literal(self, sets: Sequence[Sequence[str]]) -> list[int]:
         """Each set's support, asked as one whole filter. The worker is not told what it is a union of."""
         filters = [np.unique(positions_of(self._session.key, names)).tolist() for names in sets]
         return self._round(filters=filters)
 
-    def census(self, by: Literal["hour", "group"]) -> dict[int, int]:
-        """The baskets of each hour, or of each group's tag."""
-        reply = self._reply(Census(wanted=self._wanted, by=by, timeout=self._timeout), Tallies)
+    def census(self, by: Literal["hour", "group"], holding: Sequence[str] = ()) -> dict[int, int]:
+        """The baskets of each hour, or of each group's tag, that hold all of these items."""
+        ids = list(map(self._session.id_of, holding))
+        reply = self._reply(Census(wanted=self._wanted, by=by, holding=ids, timeout=self._timeout), Tallies)
         return dict(zip(reply.keys, reply.counts, strict=True))
+
+    def count_of(self, ids: Sequence[str], sets: Items) -> Counts:
+        used, places = np.unique(sets, return_inverse=True)
+        items = [ids[item] for item in used.tolist()]
+        return np.array(self._round(items, places.reshape(sets.shape).astype(np.int32)) if items else [], np.int64)
 
     def _round(
         self, items: Sequence[str] = (), sets: Items | None = None, filters: Sequence[list[int]] = ()
@@ -119,12 +128,10 @@ class Asking:
 
     @property
     def baskets(self) -> int:
-        return self._wanted.scope.baskets if self._wanted.scope else 0
+        return self.scope().baskets
 
     def count(self, sets: Items) -> Counts:
-        used, places = np.unique(sets, return_inverse=True)
-        items = [self._ids[item] for item in used.tolist()]
-        return np.array(self._round(items, places.reshape(sets.shape).astype(np.int32)) if items else [], np.int64)
+        return self.count_of(self._ids, sets)
 
     def pairs(self, items: Items) -> Pairs:
         if len(items) * (len(items) - 1) // 2 > self._session.config.limits.candidates:

@@ -5,24 +5,36 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from bloomtally.baskets.catalog import display_names
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.values import baskets_of
-from bloomtally.client.keywords import AskKeywords, JobKeywords, ReadKeywords, build
-from bloomtally.client.mined import Mined, displayed
-from bloomtally.client.owner.asking import Asking
+from bloomtally.client.analyst import Analyst
+from bloomtally.client.catalog import Catalog
+from bloomtally.client.keywords import (
+    AskCompareKeywords,
+    AskExplainKeywords,
+    AskMineKeywords,
+    JobKeywords,
+    Names,
+    ReadKeywords,
+    build,
+    names_of,
+)
+from bloomtally.client.mined import Mined
+from bloomtally.client.naming import Naming
 from bloomtally.client.owner.batches import Batches
 from bloomtally.client.owner.jobs import JobDefinition, Jobs
 from bloomtally.client.owner.readers import Readers
+from bloomtally.client.owner.source import WorkerSource
 from bloomtally.client.period import Period
 from bloomtally.client.producer.files import Files, Sent
 from bloomtally.client.producer.session import Session
 from bloomtally.client.sources import candidate_names, spelling
+from bloomtally.client.studies import Comparison, Explanation
+from bloomtally.client.versus import Versus
 from bloomtally.config.options import seconds, whole_hours
 from bloomtally.encoding.keys import Kind
 from bloomtally.errors import InputError
 from bloomtally.mining.query import Query
-from bloomtally.mining.result import Result
 from bloomtally.release.terms import Terms
 
 
@@ -64,37 +76,48 @@ class Owner(Session):
         self,
         *,
         candidates: Any = None,
+        across: str | None = None,
+        ids: bool = False,
         rounds: Literal["worker", "owner"] = "worker",
-        catalog: str | PathLike[str] | None = None,
         timeout: float = 300.0,
-        **keywords: Unpack[AskKeywords],
+        **keywords: Unpack[AskMineKeywords],
     ) -> Mined:
         """The exact answer over at least all that was sent before the call."""
-        query, period = build(keywords, Query, Period)
-        display = display_names(ReadOptions(catalog=Path(catalog) if catalog else None))
-        result = self.answer(query.renamed(spelling(display)), period, candidate_names(candidates), rounds, timeout)
-        return Mined(displayed(result, display))
+        query, period, catalog = build(keywords, Query, Period, Catalog)
+        return self.analyst(Naming(catalog.reading, across, ids), timeout, rounds).mine(query, period, candidates)
 
-    def answer(
+    def compare(
         self,
-        query: Query,
-        period: Period,
-        candidates: Sequence[Sequence[str]] | None,
-        rounds: str,
-        timeout: float,
-    ) -> Result:
-        if rounds not in ("worker", "owner"):
-            raise InputError(f"rounds is 'worker' or 'owner', not {rounds!r}")
-        self.channel.require("replies")
-        asking = Asking(self, period, timeout)
-        return asking.in_rounds(query, candidates) if rounds == "owner" else asking.grown(query, candidates)
+        *,
+        across: str | None = None,
+        ids: bool = False,
+        timeout: float = 300.0,
+        **keywords: Unpack[AskCompareKeywords],
+    ) -> Comparison:
+        """Set the rules of some of the baskets against those of others."""
+        query, period, versus, catalog = build(keywords, Query, Period, Versus, Catalog)
+        return self.analyst(Naming(catalog.reading, across, ids), timeout).compare(query, period, versus)
+
+    def explain(
+        self, antecedents: Names, consequents: Names, *, timeout: float = 300.0, **keywords: Unpack[AskExplainKeywords]
+    ) -> Explanation:
+        """One rule's counts, what each item adds, and its course by month and by group."""
+        period, catalog = build(keywords, Period, Catalog)
+        return self.analyst(Naming(catalog.reading), timeout).explain(
+            names_of(antecedents), names_of(consequents), period
+        )
+
+    def analyst(self, naming: Naming, timeout: float, rounds: str = "worker") -> Analyst:
+        return Analyst(WorkerSource(self, timeout, rounds), naming, self.config.limits)
 
     def count(self, sets: Iterable[Iterable[str]], *, timeout: float = 300.0, **period: Any) -> list[int]:
         """How many baskets hold each set, asked as literal filters: nothing is announced."""
         listed = [list(names) for names in sets]
         if len(names := candidate_names(listed or None, longest=64) or []) != len(listed):
             raise InputError("each set to count needs at least one item")
-        return Asking(self, build(period, Period)[0], timeout).literal(names)
+        (chosen,) = build(period, Period)
+        source = WorkerSource(self, timeout)
+        return source.asking(source.part(chosen.groups, *chosen.hours())).literal(names)
 
     def add_job(
         self,

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bloomtally.client.answers import error_note
+from bloomtally.client.answers import error_notes
 from bloomtally.client.connection import ConfigSource, Connection
 from bloomtally.client.mined import Released
 from bloomtally.client.period import period_note, time_of
@@ -15,6 +15,7 @@ from bloomtally.encoding.key_files import KeySource
 from bloomtally.encoding.keys import Kind
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import InputError, StaleError, WorkerError
+from bloomtally.mining.result import Origin
 from bloomtally.release.prepare import release_note
 from bloomtally.transport.log import Log, Record
 from bloomtally.transport.tail import Tail
@@ -101,17 +102,16 @@ class Reader(Connection):
     def _opened(self, release: Release) -> Released:
         result = release.result(list(map(Sealer(self.key["label"]).open, release.labels)))
         published = datetime.fromtimestamp(release.published, UTC)
-        notes = (
+        facts = (
             f"Release {release.number} of {release.job}, published {published:%Y-%m-%d %H:%M:%S} UTC.",
             period_note(release.since, release.until),
             release_note(release.base, release.min_group, release.certified),
             *result.notes,
-            error_note(release.baskets + release.base, self.key.hashes),
         )
+        notes = (*facts, *error_notes(release.baskets + release.base, self.key.hashes))
+        result = replace(result, notes=notes, origin=Origin(release.job, facts))
         period = time_of(release.since), time_of(release.until)
-        return Released(
-            replace(result, notes=notes), release.job, release.number, published, *period, release.certified
-        )
+        return Released(result, release.job, release.number, published, *period, release.certified)
 
 
 def _parts(tail: Tail[Release], job: str) -> Iterator[tuple[Record, Part, int, int]]:

@@ -3,6 +3,7 @@
 A record that a worker of format 1 would have rejected is passed over here too.
 """
 
+import dataclasses
 import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
@@ -115,6 +116,8 @@ def _apply(control: Control, message: dict[str, Any], text: bytes, hashes: int) 
             with suppress(msgspec.ValidationError):
                 control.retracted.add(msgspec.convert(batch_id, Id))
         case {"type": "job"} if job := converted(message, Job, number=1, id=_FIXED_ID, readers=()):
+            if job.query.top and job.query.sort == "lift":  # Format 1 wrote the default, which now asks for the best.
+                job = msgspec.structs.replace(job, query=dataclasses.replace(job.query, sort=None))
             control.jobs[job.name] = job
             control.definitions[job.name] = hashlib.blake2b(text, digest_size=8).hexdigest()
         case {"type": "job_removed", "name": str(name)}:

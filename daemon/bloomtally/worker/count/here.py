@@ -94,7 +94,7 @@ class Here:
             case "sample":
                 return shard.sample(scope, int(work.detail[0]))
             case "hour" | "group":
-                census = shard.census(scope, work.operation)
+                census = shard.census(scope, work.operation, work.items)
                 return census.counts, census.keys
             case "literal":
                 return shard.literal(work.detail.astype(np.uint32), scope, self._slices), nothing()
