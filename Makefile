@@ -19,7 +19,7 @@ lint: $(VENV)/.test
 
 # The long forms of tests that `make test` runs briefly.
 faults: compiled
-	BLOOMTALLY_LONG=1 $(BIN)/pytest -n 2 -rP --show-capture stdout --timeout 3600 tests/faults tests/worker/test_model.py tests/wire/test_fuzz.py
+	BLOOMTALLY_LONG=1 $(BIN)/pytest -n 2 -rP --show-capture stdout --timeout 3600 tests/faults tests/worker/test_model.py tests/wire/test_fuzz.py tests/store/test_upgrade.py
 
 soak: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.soak

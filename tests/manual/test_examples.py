@@ -18,7 +18,7 @@ from tests.support.waiting import eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Pages that are followed one after another, as one user would.
-WALKS = {"readme": ["README.md"], "manual": ["docs/operating.md", "docs/owners.md", "docs/audits.md"]}
+WALKS = {"readme": ["README.md"], "manual": ["docs/keys.md", "docs/operating.md", "docs/owners.md", "docs/audits.md"]}
 
 
 def blocks(page, language):
@@ -41,6 +41,7 @@ class Desk(ExitStack):
             for n in range(500)
             for item in baskets[n]
         ]
+        (folder / "erased.txt").write_text("17\n204\n")
         (folder / "orders.csv").write_text("order,item,time,store\n" + "".join(rows))
 
     def run(self, line):
@@ -77,9 +78,8 @@ def test_the_commands_run(desk, walk):
 
 
 def test_the_python_examples_run(desk):
+    desk.follow("docs/keys.md")
     desk.follow("docs/operating.md")
-    desk.run("bloomtally keygen producer.key --producer-of owner.key")
-    desk.run("bloomtally keygen reader.key --reader-of owner.key")
     exec("".join(blocks("docs/python.md", "python")).replace("localhost:9092", desk.address), names := {})
     assert names["release"].baskets == 5000
 
