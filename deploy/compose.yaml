@@ -1,4 +1,4 @@
-# A worker beside Apache Kafka and Prometheus, for one machine. Nothing here authenticates, so ports stay on loopback.
+# A worker beside Apache Kafka and Prometheus, for one machine. Kafka takes anyone, so ports stay on loopback.
 name: bloomtally
 
 x-bloomtally: &bloomtally
@@ -39,8 +39,14 @@ services:
 
   worker:
     <<: *bloomtally
-    # A container's host name changes, so the worker's name cannot come from it.
-    command: [run, "--bootstrap=kafka:19092", --state-dir=/var/lib/bloomtally, "--listen=0.0.0.0:9464", --name=worker]
+    command:
+      - run
+      - --key=/run/secrets/worker.key
+      - --bootstrap=kafka:19092
+      - --state-dir=/var/lib/bloomtally
+      - --listen=0.0.0.0:9464
+      - --name=worker  # A container's host name changes, so the worker's name cannot come from it.
+    secrets: [worker.key]
     init: true
     restart: unless-stopped
     ports: ["127.0.0.1:9464:9464"]
@@ -53,6 +59,10 @@ services:
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+
+secrets:
+  # Compose mounts the file as it is, so it must belong to the image's user, 10001.
+  worker.key: {file: ./worker.key}
 
 volumes:
   kafka:

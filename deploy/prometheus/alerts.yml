@@ -64,7 +64,7 @@ groups:
         expr: increase(bloomtally_rejects_total[30m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Records are being rejected: {{ $labels.reason }}."
+          summary: "Records are being set aside: {{ $labels.reason }}. `bloomtally rejects` lists them."
 
       - alert: BloomtallyDiskFilling
         expr: bloomtally_disk_free_bytes < 2^30 or predict_linear(bloomtally_disk_free_bytes[6h], 24 * 3600) < 0

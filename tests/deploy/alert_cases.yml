@@ -98,7 +98,7 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'bloomtally_rejects_total{reason="key"}', values: 0+0x50 1x9}
+      - {series: 'bloomtally_rejects_total{reason="seal"}', values: 0+0x50 1x9}
       - {series: 'bloomtally_rejects_total{reason="size"}', values: 0 7x59}
       - {series: 'bloomtally_relay_rejects_total{reason="time"}', values: 0+0x50 1x9}
       - {series: 'bloomtally_relay_rejects_total{reason="items"}', values: 0 7x59}
@@ -108,8 +108,8 @@ tests:
       - alertname: BloomtallyRejects
         eval_time: 60m
         exp_alerts:
-          - exp_labels: {severity: warning, reason: key}
-            exp_annotations: {summary: "Records are being rejected: key."}
+          - exp_labels: {severity: warning, reason: seal}
+            exp_annotations: {summary: "Records are being set aside: seal. `bloomtally rejects` lists them."}
       - alertname: BloomtallyRelayRejects
         eval_time: 60m
         exp_alerts:

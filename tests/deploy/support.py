@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tests.support import plain
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
+RUNBOOK = (ROOT / "docs/deploying.md").read_text()
 BASKETS = plain.random_baskets(1, 2000)
 
 
@@ -16,6 +18,20 @@ def run(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def installed_keys():
+    """The key file that the runbook installs at each path."""
+    return {target: key for key, target in re.findall(r"install .* (\w+\.key) (\S+)$", RUNBOOK, re.MULTILINE)}
+
+
+def kind_of(key_file):
+    return json.loads(Path(key_file).read_text())["type"]
+
+
+def key_given(arguments):
+    (path,) = (word.removeprefix("--key=") for word in arguments if word.startswith("--key="))
+    return path
 
 
 def kustomized(name):

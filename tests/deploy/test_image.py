@@ -13,7 +13,7 @@ from string import Template
 import pytest
 import yaml
 
-from tests.deploy.support import BASKETS, DEPLOY, ROOT, kustomized, of_kind, publish_release, run
+from tests.deploy.support import BASKETS, DEPLOY, ROOT, installed_keys, kustomized, of_kind, publish_release, run
 from tests.support import plain
 from tests.support.processes import Service
 
@@ -72,10 +72,15 @@ def build_image(root):
 
 
 @pytest.fixture(scope="module")
-def services(tmp_path_factory):
+def compose(tmp_path_factory):
     no_engine = os.environ | {"DOCKER_HOST": f"unix://{tmp_path_factory.mktemp('docker')}/none"}
     resolved = run("docker-compose", "--file", DEPLOY / "compose.yaml", "config", env=no_engine)
-    return yaml.safe_load(resolved)["services"]
+    return yaml.safe_load(resolved)
+
+
+@pytest.fixture
+def services(compose):
+    return compose["services"]
 
 
 def test_compose_publishes_ports_on_loopback_only(services):
@@ -89,11 +94,15 @@ def test_the_manifests_name_this_version_s_image():
     assert images == {f"bloomtally:{version}"}
 
 
-def test_the_image_runs_compose_s_commands_and_compiles_nothing_more(services, site):
+def test_the_image_runs_compose_s_commands_and_compiles_nothing_more(compose, services, site):
     env, entry_point = build_image(root := site.folder / "image")
     assert shutil.which(entry_point[0], path=env["PATH"]).startswith(str(root))
     compiled = set(root.rglob("*.kernel"))
     assert compiled
+    for secret in services["worker"]["secrets"]:
+        file = Path(compose["secrets"][secret["source"]]["file"]).relative_to(ROOT)
+        (mounted := root / secret["target"].lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(site.folder / installed_keys()[str(file)], mounted)
 
     def command(service):
         line = shlex.join(services[service]["command"]).replace("=/", f"={root}/")

@@ -9,7 +9,7 @@ import yaml
 
 from bloomtally.transport.log import Topic
 from bloomtally.transport.topics import topics
-from tests.deploy.support import BASKETS, kustomized, of_kind, place_orders
+from tests.deploy.support import BASKETS, RUNBOOK, key_given, kind_of, kustomized, of_kind, place_orders
 from tests.deploy.tls_front import tls_front
 from tests.support import plain
 from tests.support.processes import Service
@@ -69,11 +69,12 @@ class Node:
         self._site = site
         self._proxy = site.enter_context(tls_front(site.bootstrap, site.folder))
         users = of_kind(kustomized("strimzi") + kustomized("relay"), "KafkaUser")
-        # What Strimzi makes, and what docs/deploying.md has the owner make.
+        # What Strimzi makes, and what the runbook does.
         self._secrets = dict.fromkeys(users, ("user.crt", "user.key"))
         for user in users.values():
             self._secrets[f"{user['metadata']['labels']['strimzi.io/cluster']}-cluster-ca-cert"] = ("ca.crt",)
-        self._secrets["bloomtally-relay"] += ("ca.crt", "owner.key")
+        for secret, files in re.findall(r"create secret generic (\S+) --from-file=(\S+)", RUNBOOK):
+            self._secrets[secret] = files.split(",")
 
     def start(self, name):
         """The service, once its probes pass."""
@@ -131,3 +132,7 @@ def test_the_pods_as_written_relay_and_count_over_mutual_tls(site):
 
     assert site.counts("--min-support", "0.05") == plain.at_support(BASKETS, "0.05")
     assert worker.readiness()["worker"] == "bloomtally-0"
+    assert [kind_of(key_given(service.command)) for service in (worker, relay)] == ["worker", "producer"]
+    mounted = [path for name in WORKLOADS for path in (site.folder / name / "run/secrets").glob("*/*")]
+    assert mounted
+    assert site.key.read_bytes() not in [path.read_bytes() for path in mounted]

@@ -13,7 +13,6 @@ import yaml
 
 from bloomtally.transport.log import Topic
 from tests.deploy.support import BASKETS, DEPLOY, ROOT, publish_release, run
-from tests.support import plain
 from tests.support.processes import Service, free_port, http_get
 from tests.support.site import Site
 from tests.support.waiting import eventually
@@ -54,7 +53,8 @@ def prometheus(folder, targets):
 def live(tmp_path_factory, bootstrap):
     with Site(tmp_path_factory.mktemp("live"), bootstrap) as site:
         site.log().create({(orders := f"{site.prefix}-orders"): Topic(1, {})})
-        relay = site.enter_context(Service(["relay", *site.keyed, "--from-topic", orders], site.folder / "relay.log"))
+        relaying = ["relay", "--key", site.producer_key, *site.kafka, "--from-topic", orders]
+        relay = site.enter_context(Service(relaying, site.folder / "relay.log"))
         site.services = {"bloomtally": site.worker().ready(), "bloomtally-relay": relay.ready()}
         site.ask = site.enter_context(prometheus(site.folder / "prometheus", site.services))
         publish_release(site)
@@ -113,22 +113,8 @@ def test_every_query_of_the_dashboard_finds_data(live):
     eventually(lambda: not empty(), what=empty)
 
 
-def test_kcat_reads_a_release(live):
-    reading = [
-        "-C",
-        "-b",
-        live.bootstrap,
-        "-t",
-        f"{live.prefix}.results",
-        "-p",
-        0,
-        "-o",
-        "beginning",
-        "-c",
-        1,
-    ]
-    key, _, value = run("kcat", *reading, "-K", " ", timeout=90).partition(" ")
-    release = json.loads(value)
-    assert (key, release["type"], release["baskets"]) == ("release/shop/1", "release", len(BASKETS))
-    counts = sorted(itemset["count"] for itemset in release["itemsets"])
-    assert counts == sorted(plain.released(BASKETS, "0.05").values())
+def test_kcat_finds_a_release_sealed(live):
+    reading = ["kcat", "-C", "-b", live.bootstrap, "-t", f"{live.prefix}.results", "-p", "0", "-o", "beginning"]
+    record = subprocess.check_output([*reading, "-c", "1", "-f", "%k%s"], timeout=90)
+    assert record.startswith(b"BTS\x02\x05" + bytes.fromhex(json.loads(live.key.read_text())["id"]))
+    assert b"itemsets" not in record

@@ -10,10 +10,12 @@ import sys
 import pytest
 
 from bloomtally.transport.log import Topic
-from tests.deploy.support import DEPLOY, run
+from tests.deploy.support import DEPLOY, installed_keys, key_given, kind_of, run
 from tests.support.processes import Service
 
-pytestmark = [pytest.mark.tools, pytest.mark.parametrize("name", ["bloomtally", "bloomtally-relay"])]
+KEY_KINDS = {"bloomtally": "worker", "bloomtally-relay": "producer"}
+
+pytestmark = [pytest.mark.tools, pytest.mark.parametrize("name", KEY_KINDS)]
 
 
 def unit_text(name):
@@ -46,8 +48,10 @@ def test_its_command_reports_ready_then_feeds_the_watchdog(name, site):
     for config in re.findall(r"/etc/bloomtally/(\S+)", command):
         shutil.copy(site.config, site.folder / config)
     for credential in settings(name, "LoadCredential"):
-        shutil.copy(site.key, site.folder / credential)
+        if key := installed_keys().get(f"/etc/credstore/{credential}"):
+            shutil.copy(site.folder / key, site.folder / credential)
     arguments = shlex.split(re.sub("/etc/bloomtally|%S|%d", str(site.folder), command))
+    assert kind_of(key_given(arguments)) == KEY_KINDS[name]
 
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(address := str(site.folder / "notify"))

@@ -30,8 +30,12 @@ spec:
       containers:
         - name: worker
           image: bloomtally
-          # A pod keeps its name over a restart, and so gets back the partitions that its volume holds.
-          args: [run, --config=/etc/bloomtally/worker.yaml, --name=$(POD_NAME)]
+          args:
+            - run
+            - --key=/run/secrets/key/worker.key
+            - --config=/etc/bloomtally/worker.yaml
+            # A pod keeps its name over a restart, and so gets back the partitions that its volume holds.
+            - --name=$(POD_NAME)
           env:
             - name: POD_NAME
               valueFrom:
@@ -61,6 +65,7 @@ spec:
             - {name: state, mountPath: /var/lib/bloomtally}
             - {name: scratch, mountPath: /tmp}
             - {name: config, mountPath: /etc/bloomtally, readOnly: true}
+            - {name: key, mountPath: /run/secrets/key, readOnly: true}
             - {name: cluster, mountPath: /run/secrets/cluster, readOnly: true}
             - {name: user, mountPath: /run/secrets/user, readOnly: true}
       volumes:
@@ -68,6 +73,8 @@ spec:
           emptyDir: {sizeLimit: 1Gi}
         - name: config
           configMap: {name: bloomtally}
+        - name: key
+          secret: {secretName: bloomtally-worker-key, defaultMode: 0440}
         - name: cluster
           secret: {secretName: my-cluster-cluster-ca-cert}
         - name: user

@@ -26,7 +26,7 @@ spec:
           image: bloomtally
           args:
             - relay
-            - --key=/run/secrets/relay/owner.key
+            - --key=/run/secrets/key/producer.key
             - --config=/etc/bloomtally/relay.yaml
             - --from-config=/etc/bloomtally/orders.yaml
             - --from-topic=orders
@@ -56,6 +56,7 @@ spec:
           volumeMounts:
             - {name: scratch, mountPath: /tmp}
             - {name: config, mountPath: /etc/bloomtally, readOnly: true}
+            - {name: key, mountPath: /run/secrets/key, readOnly: true}
             - {name: relay, mountPath: /run/secrets/relay, readOnly: true}
             - {name: cluster, mountPath: /run/secrets/cluster, readOnly: true}
             - {name: user, mountPath: /run/secrets/user, readOnly: true}
@@ -64,6 +65,8 @@ spec:
           emptyDir: {sizeLimit: 1Gi}
         - name: config
           configMap: {name: bloomtally-relay}
+        - name: key
+          secret: {secretName: bloomtally-producer-key, defaultMode: 0440}
         - name: relay
           secret: {secretName: bloomtally-relay, defaultMode: 0440}
         - name: cluster

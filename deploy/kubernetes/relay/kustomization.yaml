@@ -1,4 +1,4 @@
-# The relay holds the owner's key, so it belongs in the owner's cluster, beside the Strimzi cluster `shop`.
+# The relay sees plain orders, so it belongs in the owner's cluster, beside the Strimzi cluster `shop`.
 # docs/deploying.md says which secrets to make first.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

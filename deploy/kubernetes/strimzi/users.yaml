@@ -1,4 +1,5 @@
-# One user for each party. In Kafka, Read and Write each imply Describe.
+# One user for each party. Keys keep the parties apart; these ACLs guard against deletion and flooding.
+# In Kafka, Read and Write each imply Describe.
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaUser
 metadata:
@@ -12,6 +13,18 @@ spec:
       - {resource: {type: topic, name: bloomtally.control}, operations: [Read, Write]}
       - {resource: {type: topic, name: bloomtally.replies}, operations: [Read]}
       - {resource: {type: topic, name: bloomtally.results}, operations: [Read]}
+---
+apiVersion: kafka.strimzi.io/v1
+kind: KafkaUser
+metadata:
+  name: bloomtally-producer
+spec:
+  authentication: {type: tls}
+  authorization:
+    type: simple
+    acls:
+      - {resource: {type: topic, name: bloomtally.transactions}, operations: [Write]}
+      - {resource: {type: topic, name: bloomtally.control}, operations: [Read, Write]}
 ---
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaUser
@@ -46,7 +59,7 @@ spec:
     type: simple
     acls:
       - {resource: {type: topic, name: bloomtally.transactions}, operations: [Read]}
-      - {resource: {type: topic, name: bloomtally.control}, operations: [Read]}
+      - {resource: {type: topic, name: bloomtally.control}, operations: [Read, Write]}
       - {resource: {type: topic, name: bloomtally.replies}, operations: [Write]}
       - {resource: {type: topic, name: bloomtally.results}, operations: [Write]}
       - {resource: {type: topic, name: bloomtally.rejects}, operations: [Write]}
