@@ -5,7 +5,7 @@ import sys
 from tests.benchmarks import local, streaming, width
 
 BENCHMARKS = [local.whole, local.dense, local.cold, local.importing, local.stored]
-BENCHMARKS += [streaming.ingest, streaming.refresh, streaming.scale, streaming.relay, width.width]
+BENCHMARKS += [streaming.ingest, streaming.refresh, streaming.amendments, streaming.scale, streaming.relay, width.width]
 
 by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
 if unknown := set(sys.argv[1:]) - set(by_name):

@@ -6,11 +6,15 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.reading import Reading
+from bloomtally.client.producer.files import Files
 from tests.support.processes import Broker
 from tests.support.shared import ROOT, SHARED
 from tests.support.site import Site
@@ -35,6 +39,13 @@ def grown(name, baskets=2_000_000, seed=0):
         subprocess.run(list(map(str, command)), check=True)
         Path(f"{path}.part").rename(path)
     return path
+
+
+def send_with_ids(owner, path, ids):
+    """A file of baskets, each with the next of these order ids."""
+    ids = map(str, ids)
+    chunks = (replace(chunk, orders=list(islice(ids, len(chunk)))) for chunk in Reading([path], ReadOptions()))
+    return Files(owner).send_once(None, chunks)
 
 
 @dataclass

@@ -7,8 +7,10 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from bloomtally import Producer, Reader
-from tests.benchmarks.common import SETS, fresh_site, grown, heading, row
+from tests.benchmarks.common import SETS, fresh_site, grown, heading, row, send_with_ids
 
 EPOCH, SPEED = 1_800_000_000, 1200  # The fast clock passes an hour in three seconds.
 
@@ -22,9 +24,10 @@ def anonymous_megabytes(worker):
     return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
 
-def growth():
+def growth(with_ids=False):
     """In pieces of 100,000, since the test broker hands over any backlog in one fetch."""
-    heading("Growth, with a standing job at 0.1%", "baskets", "s to ingest them", "peak anonymous MB so far")
+    rng, title = np.random.default_rng(0), "orders by id, and 5% amendments" if with_ids else "plain baskets"
+    heading(f"Growth, with a standing job at 0.1%: {title}", "baskets", "s to ingest them", "peak anonymous MB so far")
     with fresh_site() as site:
         worker, owner, piece = site.worker().ready(), site.owner(), grown(SETS[0], 100_000)
         owner.add_job("j", min_support=0.001, every="5s")
@@ -38,7 +41,11 @@ def growth():
         threading.Thread(target=sample, daemon=True).start()
         for number in range(1, 101):
             started = time.perf_counter()
-            owner.send(piece, again=True)
+            if with_ids:
+                send_with_ids(owner, piece, range((number - 1) * 100_000, number * 100_000))
+                send_with_ids(owner, grown(SETS[0], 5000), rng.choice(number * 100_000, 5000).tolist())
+            else:
+                owner.send(piece, again=True)
             assert owner.ask(candidates=[["none"]], min_count=1).baskets == number * 100_000
             spent += time.perf_counter() - started
             if number % 10 == 0:  # Let the job catch up, so that its memory counts.
@@ -68,7 +75,7 @@ def levelling(minutes=10):
     launcher = [sys.executable, "-m", "tests.benchmarks.soak", "worker", started]
     with fresh_site() as site, Producer(site.key, config=site.config) as producer:
         worker = site.worker("w0", "--retention", "24h", launcher=launcher).ready()
-        site.owner().add_job("j", min_support=0.01, window="12h", every="30m")
+        site.owner().add_job("j", min_support=0.01, window="12h", every="1.5s")
         for tick in range(1, minutes * 240 + 1):
             producer.send_many(baskets[tick * 500 % 100_000 :][:500], time=fast_clock(started))
             time.sleep(max(0, started + tick / 4 - time.time()))
@@ -87,9 +94,12 @@ def levelling(minutes=10):
 if __name__ == "__main__":
     if sys.argv[1:2] == ["worker"]:
         from bloomtally.cli import run
-        from bloomtally.worker import daemon
+        from bloomtally.service.clock import Clock
+        from bloomtally.worker.ingest import calendar
 
-        daemon.Worker = partial(daemon.Worker, clock=partial(fast_clock, float(sys.argv[2])))
+        Clock.now = lambda _: fast_clock(float(sys.argv[2]))
+        calendar._DOUBT_SECONDS /= SPEED
         sys.exit(run(sys.argv[3:]))
-    for name in sys.argv[1:] or ("growth", "levelling"):
-        {"growth": growth, "levelling": levelling}[name]()
+    runs = {"growth": growth, "orders": partial(growth, with_ids=True), "levelling": levelling}
+    for name in sys.argv[1:] or runs:
+        runs[name]()

@@ -2,13 +2,14 @@
 
 import gc
 import json
+import math
 import os
 import signal
 import struct
 import tempfile
 import time
 from contextlib import contextmanager
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
@@ -16,21 +17,30 @@ import numpy as np
 from kafka import KafkaConsumer, TopicPartition
 
 from bloomtally.baskets.vocabulary import Vocabulary
+from bloomtally.client.producer.stream import new_batch
+from bloomtally.counting.selection import Selection
+from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
+from bloomtally.limits import Limits
+from bloomtally.mining.query import Query
+from bloomtally.mining.thresholds import find
 from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Topic
-from tests.benchmarks.common import SETS, fresh_site, grown, heading, peer_seconds, row, seconds_of
+from bloomtally.wire import frames
+from bloomtally.wire.seals import FrameSealer
+from tests.benchmarks.common import SETS, fresh_site, grown, heading, peer_seconds, row, seconds_of, send_with_ids
 from tests.support.deployment import Deployment
 from tests.support.processes import BLOOMTALLY, Service
 from tests.support.site import CLIENT
+from tests.support.waiting import eventually
 
 MESSAGES = 300_000
 STORED = "bloomtally_stored_baskets"
 
 
-def first_baskets(name, count, seed=0):
+def first_baskets(name, number, seed=0):
     with grown(name, seed=seed).open() as lines:
-        return [line.split() for line in islice(lines, count)]
+        return [line.split() for line in islice(lines, number)]
 
 
 def fill(site, topic, values):
@@ -95,15 +105,17 @@ def with_a_job(site):
 
 
 def one_basket_frames(owner, baskets):
-    encoder, chunk = Encoder(owner.key), Vocabulary().chunk(baskets)
-    filters, at, sequence = encoder.encode(chunk, int(time.time() // 3600)), 0, 0
-    owner.announce(chunk.names)
-    data, key = filters.words.tobytes(), bytes.fromhex(owner.key.id)
-    for hour, rows, log_bits in filters.runs[["hour", "rows", "log_bits"]].tolist():
-        for _ in range(rows):
-            head = struct.pack("<3sBI8sQQQiHBx", b"BTF", 1, 1, key, 0, sequence, 0, hour, 1, log_bits)
-            yield head + data[at : (at := at + 2**log_bits // 8)]
-            sequence += 1
+    """Each with its list of items, as a producer that is flushed after every basket would write them."""
+    chunk, batch = Vocabulary().chunk(baskets), new_batch(owner, "stream", "one by one")
+    encoded = Encoder(owner.key).encode(chunk)
+    ids = np.frombuffer(bytes.fromhex("".join(owner.announce(chunk.names))), "<u8")
+    owner.channel.send("control", batch)
+    sealer, hour = FrameSealer(owner.key, owner.channel.topic("transactions")), int(time.time() // 3600)
+    for number, log_bits in enumerate(encoded.columns["log_bits"].tolist()):
+        listed = ids[chunk.items[chunk.starts[number] : chunk.starts[number + 1]]]
+        head = frames.header(int(batch.id, 16), number, 1, len(listed)) + struct.pack("<QiHBx", 0, hour, 1, log_bits)
+        words = encoded.words[encoded.starts[number] :][: 2**log_bits // 64]
+        yield sealer.seal(number % 6, head + listed.tobytes() + words.tobytes())
 
 
 def ingest():
@@ -115,6 +127,9 @@ def ingest():
 
     def full(site, owner):
         return owner.send(grown(SETS[0])).baskets
+
+    def with_ids(site, owner):
+        return send_with_ids(owner, grown(SETS[0]), count()).baskets
 
     def single(site, owner):
         outbox = Outbox(site.log())
@@ -130,7 +145,7 @@ def ingest():
                 sent = send(site, owner)
             return sent / until(lambda: worker.metric(STORED) == sent + 1000)
 
-    for name, send in (("full", full), ("of one basket", single)):
+    for name, send in (("full", full), ("full, with order ids", with_ids), ("of one basket", single)):
         ours = median(rate(send) for _ in range(3))
         row(name, bare, ours, ours / bare)
 
@@ -203,6 +218,36 @@ def refresh():
             )
 
 
+def amendments():
+    heading("Storing 1,000 baskets on 2 million orders, and refreshing the counts at 0.1%", "which are", "refresh, ms")
+    rng, more = np.random.default_rng(0), first_baskets(SETS[0], 1000, seed=1)
+    with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
+        owner, fresh = deployment.owner, count()
+        send_with_ids(owner, grown(SETS[0]), fresh)
+        attempts = deployment.workers["w0"].schedule.runners[0].turns._attempts
+        tally = []
+
+        def refresh_once(attempt):
+            scope = attempt.scope(Selection(attempt.cut))
+            tally[:] = tally or [Tally(attempt, scope, Limits())]
+            tally[0].move(attempt, scope, 1 << 40)
+            return find(Query(min_support="0.001"), tally[0], attempt.view.items.ids, Limits())
+
+        def timed_refresh(ids):
+            owner.send(more, order_id=ids)
+            eventually(lambda: not any(held.lag for held in owner.status()[0].partitions))
+            return seconds_of(lambda: attempts.run(refresh_once, lambda: math.inf, lambda: True))
+
+        timed_refresh(list(islice(fresh, 1000)))
+        kinds = {
+            "new orders": lambda: list(islice(fresh, 1000)),
+            "amendments": lambda: rng.choice(2_000_000, 1000).tolist(),
+        }
+        times = [[timed_refresh(draw()) for draw in kinds.values()] for _ in range(7)]
+        for name, seconds in zip(kinds, np.median(times, axis=0).tolist(), strict=True):
+            row(name, 1000 * seconds)
+
+
 def scale():
     heading(
         "Ingest 4 million retail baskets and answer at 0.1%, a core each",
@@ -212,13 +257,13 @@ def scale():
         "MB on disk of each",
     )
     answers = []
-    for count in (1, 2):
+    for number in (1, 2):
         trials = []
         for _ in range(3):
             with fresh_site() as site:
                 pinned = [["taskset", "-c", str(core), *BLOOMTALLY] for core in sorted(os.sched_getaffinity(0))]
                 workers, owner = (
-                    [site.worker(f"w{n}", launcher=pinned[n]) for n in range(count)],
+                    [site.worker(f"w{n}", launcher=pinned[n]) for n in range(number)],
                     site.owner(),
                 )
                 owner.send(first_baskets("retail", 5000))
@@ -242,7 +287,7 @@ def scale():
                 )
         wall, spent, sizes = sorted(trials)[1]
         row(
-            count,
+            number,
             wall,
             ", ".join(f"{seconds:.2f}" for seconds in spent),
             ", ".join(f"{size:.0f}" for size in sizes),
