@@ -127,14 +127,18 @@ def test_an_owner_and_a_worker_need_not_agree_on_the_time(deployment, minutes):
 
 
 @pytest.mark.parametrize("refilled", [0, 5])
-@pytest.mark.parametrize("sender", ["a file", "a producer that was killed"])
+@pytest.mark.parametrize("sender", ["a file", "a producer that was killed", "a cancellation"])
 def test_a_topic_made_anew_is_noticed_though_the_folder_is_lost_too(tmp_path, sender, refilled):
     with (
         Deployment(tmp_path, workers=0, partitions=1) as deployment,
         Producer(deployment.key, log=deployment.log) as live,
     ):
         owner = deployment.owner
-        owner.send(BASKETS) if sender == "a file" else (live.send_many(BASKETS), live.flush())
+        if sender == "a file":
+            owner.send(BASKETS)
+        else:
+            live.cancel("7") if sender == "a cancellation" else live.send_many(BASKETS)
+            live.flush()
         deployment.log.create({"bloomtally.transactions": topics(1)["transactions"]})
         for _ in range(refilled):
             owner.send(BASKETS[:10])

@@ -10,7 +10,6 @@ from bloomtally.worker.ingest.upkeep import Terms, Upkeep
 from bloomtally.worker.setting import Setting
 
 _GRACE_SECONDS = 3600.0  # In case the partition comes back.
-_LOOK_SECONDS = 600.0
 
 
 class Dormant:
@@ -24,13 +23,14 @@ class Dormant:
     ) -> None:
         now = self._setting.clock.steady()
         self._since = {partition: self._since.get(partition, now) for partition in partitions}
-        if self._looked == (state := (partitions, terms, now // _LOOK_SECONDS)):
+        expired = {partition for partition, since in self._since.items() if now - since > _GRACE_SECONDS}
+        if self._looked == (state := (partitions, expired, terms)):
             return
         channel = self._setting.channel
         for partition, end in channel.log.ends(channel.topic("transactions"), partitions).items():
             store = open_store(partition)
             source = source_of(self._setting, claim, partition, end)
-            if now - self._since[partition] > _GRACE_SECONDS and source.can_rebuild(store) and not source.gap(store):
+            if partition in expired and source.can_rebuild(store) and not source.gap(store):
                 shutil.rmtree(store.folder)
                 continue
             upkeep = Upkeep(store)

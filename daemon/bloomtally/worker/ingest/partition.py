@@ -178,7 +178,7 @@ class Partition:
         start = self.store.hole()[0]
         stop = gap.stop if gap.kind == "dropped" else start
         # Any batch known by now may have had frames in the gap.
-        waived = frozenset(int(batch, 16) for batch in view.batches)
+        waived = frozenset(int(batch, 16) for batch in (*view.batches, *view.deliveries))
         self.store.append(Filters.join([]), union([]), start, stop, waived=waived)
         self._gap = None
 
