@@ -10,11 +10,12 @@ from bloomtally.client.connection import Connection
 from bloomtally.client.owner import operating
 from bloomtally.client.owner.doctor import examine
 from bloomtally.client.owner.owner import Owner
-from bloomtally.client.producer.orders import OrderFormat
 from bloomtally.client.producer.producer import Producer
 from bloomtally.client.producer.session import Session
 from bloomtally.client.reader.reader import Reader
-from bloomtally.client.relay.relay import Relay, Route
+from bloomtally.client.relay.orders import OrderFormat
+from bloomtally.client.relay.relay import Relay
+from bloomtally.client.relay.route import Route
 from bloomtally.config.settings import load_config
 from bloomtally.encoding.keys import Key
 from bloomtally.transport.log import Topic

@@ -14,8 +14,9 @@ from bloomtally.baskets.options import ReadOptions
 from bloomtally.cli.app import build_app
 from bloomtally.client import keywords
 from bloomtally.client.period import Period
-from bloomtally.client.producer.orders import OrderFormat
-from bloomtally.client.relay.relay import Relay, Route
+from bloomtally.client.relay.orders import OrderFormat
+from bloomtally.client.relay.relay import Relay
+from bloomtally.client.relay.route import Route
 from bloomtally.config import settings as config
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms

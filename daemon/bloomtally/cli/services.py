@@ -37,25 +37,56 @@ def run(
 def relay(
     key: Key,
     kafka: Kafka,
-    from_topic: Annotated[str, typer.Option(help="The owner's topic of JSON orders.")],
+    from_topic: Annotated[str, typer.Option(help="The owner's topic of orders, in JSON or Avro.")],
     from_bootstrap: Annotated[str | None, typer.Option(help="Its broker, if on another cluster.")] = None,
     from_config: Annotated[Path | None, typer.Option(help="That cluster's configuration, for TLS and SASL.")] = None,
     items: Annotated[str, typer.Option(help="The path to an order's items, such as lines.sku.")] = "items",
     time: Annotated[str | None, typer.Option(help="The path to its time; the record's time unless given.")] = None,
     group: Annotated[str | None, typer.Option(help="The path to its group, such as store.id.")] = None,
+    order_id: Annotated[
+        str | None, typer.Option(help="The path to its id. Of an order's versions, the last counts.")
+    ] = None,
+    cancelled: Annotated[
+        list[str] | None, typer.Option(help="PATH=VALUE, such as status=cancelled: cancel it for good; repeatable.")
+    ] = None,
+    quantity: Annotated[str | None, typer.Option(help="Keep only the lines where this path is above zero.")] = None,
+    missing: Annotated[list[str] | None, typer.Option(help="A word that stands for no item or id; repeatable.")] = None,
+    catalog: Annotated[Path | None, typer.Option(help="A table of items with their categories.")] = None,
+    level: Annotated[str | None, typer.Option(help="Replace each item by its category in this column.")] = None,
+    catalog_item: Annotated[str | None, typer.Option(help="The catalogue's column of items, if not the first.")] = None,
+    schema_registry: Annotated[
+        str | None, typer.Option(envvar="BLOOMTALLY_SCHEMA_REGISTRY", help="The URL of a Schema Registry, for Avro.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(help="Start, or start again, at records of this time, such as 2024-03-01T09:30; UTC.")
+    ] = None,
     reject_topic: Annotated[str | None, typer.Option(help="Also report unreadable orders to this topic.")] = None,
     skip_lost: Annotated[bool, typer.Option("--skip-lost", help="Go on past orders that Kafka has lost.")] = False,
     name: Annotated[str, typer.Option(help="This relay's own name, where several share the topic.")] = "relay",
     listen: Annotated[str, typer.Option(help="HOST:PORT for /metrics, /healthz and /readyz.")] = "127.0.0.1:9465",
 ) -> None:
-    """Turn the owner's JSON orders into filters as they arrive. After any crash, each counts once."""
+    """Turn the owner's orders into filters as they arrive. After any crash, each counts once."""
     from bloomtally.client.connection import connect
-    from bloomtally.client.producer.orders import OrderFormat
     from bloomtally.client.producer.session import Session
-    from bloomtally.client.relay.relay import Relay, Route
+    from bloomtally.client.relay.orders import OrderFormat
+    from bloomtally.client.relay.relay import Relay
+    from bloomtally.client.relay.route import Route
     from bloomtally.service.serving import serve
 
-    route = Route(from_topic, OrderFormat(items, time, group), name, reject_topic, skip_lost)
+    order_format = OrderFormat(
+        items,
+        time,
+        group,
+        order_id=order_id,
+        cancelled=cancelled or (),
+        quantity=quantity,
+        missing=missing or (),
+        catalog=catalog,
+        level=level,
+        catalog_item=catalog_item,
+        schema_registry=schema_registry,
+    )
+    route = Route(from_topic, order_format, name, reject_topic, skip_lost, since)
     _log_to_stderr()
     with Session(key, config=kafka.load()) as session:
         elsewhere = Kafka(from_bootstrap, config=from_config)

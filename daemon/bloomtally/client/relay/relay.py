@@ -1,253 +1,224 @@
-"""From the owner's own topic of JSON orders to filters, with each order counted once.
+"""The relay's loop.
 
-The two clusters share no transaction. So before it sends a range of offsets, the relay commits that range to
-its consumer group, and after a crash it sends the very same range again: same frames, same ids, which the
-worker drops as repeats.
+The two clusters share no transaction, so each range of offsets takes these steps:
+
+1. Read it and make its frames. A crash leaves nothing behind.
+2. Commit its first offset, with a note of its end. From now on, whoever holds the partition sends this very range.
+3. Send it. After a crash it goes again as the same frames with the same ids, which the worker drops as repeats.
+4. Commit its end, with the next range or when idle.
 """
 
-import collections
 import logging
-import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-import msgspec
-from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
-
-from bloomtally.baskets.vocabulary import Vocabulary
-from bloomtally.client.producer.orders import OrderFormat, Pile, UnreadableOrder
 from bloomtally.client.producer.session import Session
-from bloomtally.client.producer.stream import Stream, delivery_of, new_batch
+from bloomtally.client.relay import format_1
+from bloomtally.client.relay.lane import Lane
+from bloomtally.client.relay.notes import Mark
+from bloomtally.client.relay.reporting import Reporter
+from bloomtally.client.relay.resuming import Resumption
+from bloomtally.client.relay.route import Route
+from bloomtally.client.relay.search import Search
+from bloomtally.client.relay.sender import Sender
 from bloomtally.errors import BrokerError, InputError
+from bloomtally.service.clock import Clock
 from bloomtally.service.loops import Loop, Loops
-from bloomtally.transport.channel import Outbox
-from bloomtally.transport.log import Log, Record
-from bloomtally.wire.control import Batch
-from bloomtally.wire.envelope import new_id
+from bloomtally.transport.log import Log
 
 _GROUP_SECONDS = 1.0
+# So many unreadable orders at the partitions' ends mean that the options do not fit. A few on each are only strays.
+_MOST_UNREADABLE = 20
+_STRAYS = 3
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Route:
-    topic: str
-    format: OrderFormat
-    name: str = "relay"
-    reject_topic: str | None = None
-    skip_lost: bool = False
-
-
-class _Note(msgspec.Struct):
-    """Committed with an offset: the orders from there up to `stop` may already be with the worker."""
-
-    batch: str
-    stop: int
-    format: str
-    v: int = 1
-
-
-class Reject(msgspec.Struct, tag="reject"):
-    """An unreadable order, for the owner's own topic. It points at the record and never copies it."""
-
-    topic: str
-    partition: int
-    offset: int
-    reason: str
-    detail: str
-    v: int = 1
-
-
-@dataclass
-class _Lane:
-    batch: str
-    start: int
-    position: int
-    promised: int  # Where the range that was committed ends.
-    listed: bool
-    records: list[Record] = field(default_factory=list)
-    settled: bool = False  # The commit says that nothing is under way.
 
 
 class Relay:
     """A service.serving.Service."""
 
-    def __init__(self, session: Session, source: Log, route: Route) -> None:
+    def __init__(self, session: Session, source: Log, route: Route, clock: Clock | None = None) -> None:
         for topic in filter(None, (route.topic, route.reject_topic)):
             if topic.startswith(f"{session.channel.prefix}."):
                 raise InputError(f"{topic} is under the worker's prefix: orders belong on the owner's own topics")
             if not source.partitions(topic):
                 raise BrokerError(f"there is no topic {topic}, or this user may not see it: check its name")
-        self.loops, self.registry = Loops(), CollectorRegistry()
-        self._session, self._source, self._route = session, source, route
-        self._stream = Stream(session)
-        self._vocabulary = Vocabulary()
-        paths = route.format.items, route.format.time, route.format.group
-        self._format = session.digest(
-            "relay", *(".".join(("$", *steps)) if steps is not None else "" for steps in paths)
-        )
+        self._source = source
+        self._route = route
+        self._clock = clock or Clock()
+        self._group = f"{session.channel.prefix}.relay.{route.topic}"
+        self._sender = Sender(session, route, self._clock)
+        self._reporter = Reporter(source, route.reject_topic, lambda: not self.readiness()[0])
         self._cursor = source.cursor(route.topic)
-        self._lanes: dict[int, _Lane] = {}
+        self._search = Search(source, self._cursor, route.topic)
+        self._lanes: dict[int, Lane] = {}
+        self._committed: dict[int, Mark | None] = {}
         self._held: frozenset[int] | None = None
-        self._poll_at, self._generation = 0.0, 0
-        ProcessCollector(registry=self.registry)
-        named: dict[str, Any] = {"namespace": "bloomtally_relay", "registry": self.registry}
-        self._orders = Counter("orders_total", "Orders sent as filters.", **named)
-        self._rejects = Counter("rejects_total", "Orders that could not be read.", ["reason"], **named)
-        self._lag = Gauge("lag_records", "Orders not sent yet.", **named)
-        Gauge("ready", "1 while /readyz passes.", **named).set_function(lambda: not self.readiness()[0])
-        for reason in UnreadableOrder.REASONS:
-            self._rejects.labels(reason)
+        self._generation = 0
+        self._poll_at = 0.0
+        self._doubt: str | None = None  # Why no order could be read so far.
+        self.loops = Loops(self._clock)
+        self.registry = self._reporter.registry
 
     def start(self) -> None:
-        group = f"{self._session.channel.prefix}.relay.{self._route.topic}"
-        self._membership = self._source.join(self._route.topic, group, self._route.name)
+        self._membership = self._source.join(self._route.topic, self._group, self._route.name)
         self.loops.start(Loop("relay", self._step, stuck_after=900))
 
     def readiness(self) -> tuple[list[str], dict[str, Any]]:
-        waiting = ["it has not joined its consumer group yet"] if self._held is None else []
-        return self.loops.troubles() + waiting, {"partitions": sorted(self._held or ())}
+        problem = "it has not joined its consumer group yet" if self._held is None else self._doubt
+        return [*self.loops.troubles(), *filter(None, [problem])], {"partitions": sorted(self._held or ())}
 
     def stop(self) -> None:
         if self.loops.stop():
             with suppress(BrokerError):
-                self._settle()
+                self._commit(lane for lane in self._lanes.values() if self._committed[lane.partition])
             self._cursor.close()
         self._membership.close(leave=False)
 
     def _step(self) -> bool:
         try:
+            if self._clock.steady() >= self._poll_at:
+                self._take_part()
+            if missing := (self._held or frozenset()) - self._lanes.keys():
+                self._resume(missing)
+                return True
             return self._relay()
         except BrokerError:
-            self._lanes, self._poll_at = {}, 0.0  # Go by what was committed, as after a crash.
+            self._lanes = {}  # Go by what was committed, as after a crash.
+            self._poll_at = 0.0
             raise
 
+    def _take_part(self) -> None:
+        """Drop lanes that another relay may have moved on, and those whose batch was taken back."""
+        held = self._membership.poll(0.02)
+        if (held, self._membership.generation) != (self._held, self._generation):
+            self._lanes = {}
+        self._held = held
+        self._generation = self._membership.generation
+        self._poll_at = self._clock.steady() + _GROUP_SECONDS
+        self._sender.catch_up()
+        self._drop([lane for lane in self._lanes.values() if self._is_retracted(lane) and not lane.is_replay])
+
+    def _is_retracted(self, lane: Lane) -> bool:
+        return self._sender.view.is_retracted(lane.mark.note.batch)
+
+    def _commit(self, lanes: Iterable[Lane]) -> None:
+        if marks := {lane.partition: lane.mark for lane in lanes if lane.mark != self._committed[lane.partition]}:
+            self._membership.commit({number: mark.encode() for number, mark in marks.items()})
+            self._committed |= marks
+
+    def _drop(self, lanes: Collection[Lane]) -> None:
+        """The next step resumes them from their marks."""
+        self._commit(lanes)
+        for lane in lanes:
+            del self._lanes[lane.partition]
+
+    def _resume(self, partitions: Collection[int]) -> None:
+        """All of them or none, so that a --since which is refused for one has not been acted on for another."""
+        route, since = self._route, self._route.since_ms()
+        committed = {number: self._membership.committed(number) for number in partitions}
+        noted = {number: Mark.decode(committed[number]) for number in partitions}
+        moving = [number for number, mark in noted.items() if not mark or mark.note.since != since]
+        found = {} if since is None else self._search.advance(since, moving)
+        if found is None:
+            return
+        self._sender.catch_up()
+        beginnings = self._source.beginnings(route.topic, partitions)
+        lanes = {}
+        for number, end in sorted(self._source.ends(route.topic, partitions).items()):
+            resumption = Resumption(
+                place=self._place(number),
+                beginning=beginnings[number],
+                end=end,
+                batches=self._sender.batches_of(number),
+                ids=self._sender.ids,
+                since=since,
+                found=found.get(number),
+                skip_lost=route.skip_lost,
+            )
+            mark = resumption.mark(noted[number], (committed[number] or (None,))[0])
+            read = partial(format_1.read, route.format) if mark.note.v == 1 else route.format.read
+            lanes[number] = Lane(route.topic, number, mark, read)
+        self._committed |= noted
+        self._lanes |= lanes
+        self._commit(lanes[number] for number in found)
+
+    def _place(self, partition: int) -> str:
+        return f"partition {partition} of {self._route.topic}"
+
     def _relay(self) -> bool:
-        if time.monotonic() > self._poll_at:
-            self._take_part()
-        ends = self._source.ends(self._route.topic, self._held or ())
-        lanes = self._lanes = {number: self._lanes.get(number) or self._resume(number, ends[number]) for number in ends}
-        self._lag.set(sum(max(0, ends[number] - lane.start) for number, lane in lanes.items()))
-        if not (behind := {number: lane.position for number, lane in lanes.items() if lane.position != ends[number]}):
-            self._settle()
+        lanes = list(self._lanes.values())
+        ends = self._source.ends(self._route.topic, self._lanes)
+        self._reporter.lag.set(sum(max(0, ends[lane.partition] - lane.mark.start) for lane in lanes))
+        if not (behind := {lane.partition: lane.position for lane in lanes if lane.position != ends[lane.partition]}):
+            self._commit(lanes)
             return False
         for number, fetched in self._cursor.read(behind).items():
-            lane = lanes[number]
-            lane.position = min(fetched.next, lane.promised) if lane.promised > lane.start else fetched.next
-            lane.records += (record for record in fetched.records if record.offset < lane.position)
-        if ready := {number: lane for number, lane in lanes.items() if lane.start < lane.position >= lane.promised}:
-            self._commit(ready)
-            for number, lane in ready.items():
-                self._send(number, lane)
-            self._stream.flush()
-            for lane in ready.values():
-                lane.start, lane.promised, lane.records, lane.settled = (
-                    lane.position,
-                    lane.position,
-                    [],
-                    False,
-                )
+            self._lanes[number].take(fetched)
+        if changed := [lane for lane in lanes if lane.is_replay and lane.has_range and self._has_changed(lane)]:
+            self._give_up_replay(changed[0])
+            self._drop(lanes)
+            return True
+        refusal = self._refusal(lanes, ends)
+        for lane in lanes:
+            # What stops the relay is not reported, or each restart would report it again.
+            self._reporter.reject(reject for reject in lane.unreported if not refusal or reject.offset < lane.stop)
+            lane.unreported.clear()
+        self._send([lane for lane in lanes if lane.has_range])
+        if refusal:
+            raise refusal
+        self._doubt = self._doubt_of(lanes)
         return True
 
-    def _take_part(self) -> None:
-        """Forget lanes that another relay may have moved on, and those whose batch was taken back."""
-        self._held, self._poll_at = self._membership.poll(0.02), time.monotonic() + _GROUP_SECONDS
-        view = self._session.control.catch_up()
-        if self._generation != self._membership.generation:
-            self._lanes, self._generation = {}, self._membership.generation
-        self._lanes = {number: lane for number, lane in self._lanes.items() if not view.is_retracted(lane.batch)}
+    def _doubt_of(self, lanes: Collection[Lane]) -> str | None:
+        unreadable = [lane.unreadable[-1] for lane in lanes if lane.unreadable]
+        if not unreadable or any(self._sender.batches_of(lane.partition) for lane in lanes):
+            return None
+        return f"it has sent no order yet, and cannot read {unreadable[0]}"
 
-    def _commit(self, lanes: dict[int, _Lane]) -> None:
-        notes = {n: msgspec.json.encode(_Note(lane.batch, lane.position, self._format)) for n, lane in lanes.items()}
-        self._membership.commit({number: (lanes[number].start, note.decode()) for number, note in notes.items()})
+    def _refusal(self, lanes: Collection[Lane], ends: Mapping[int, int]) -> InputError | None:
+        stuck = [lane for lane in lanes if lane.is_blocked or lane.position >= ends[lane.partition]]
+        unreadable = [reject for lane in stuck for reject in lane.unreadable]
+        if len(unreadable) < max(_MOST_UNREADABLE, _STRAYS * len(lanes)) and not any(lane.is_blocked for lane in lanes):
+            return None
+        return InputError(
+            f"none of the last {len(unreadable):,} orders of {self._route.topic} could be read, such as "
+            f"{unreadable[-1]}. They are not committed: mend the options, or give a --since that lies after them"
+        )
 
-    def _settle(self) -> None:
-        idle = {n: lane for n, lane in self._lanes.items() if lane.promised <= lane.start == lane.position}
-        if unsettled := {number: lane for number, lane in idle.items() if not lane.settled}:
-            self._commit(unsettled)
-            for lane in unsettled.values():
-                lane.settled = True
+    def _has_changed(self, lane: Lane) -> bool:
+        return self._sender.digest(lane) != lane.mark.note.format
 
-    def _new_batch(self, partition: int) -> Batch:
-        """Its content marks it as a relay's."""
-        batch = new_batch(self._session, "stream", f"{self._route.topic}/{partition}")
-        batch.content = self._session.digest("relay", self._route.topic, str(partition))
-        return batch
-
-    def _resume(self, partition: int, end: int) -> _Lane:
-        route, view = self._route, self._session.control.catch_up()
-        place = f"partition {partition} of {route.topic}"
-        beginning = self._source.beginnings(route.topic, [partition])[partition]
-        start, text = self._membership.committed(partition) or (beginning, "")
-        note = msgspec.json.decode(text, type=_Note) if text.startswith("{") else None
-        name = self._new_batch(partition).name
-        earlier = {b.id for b in view.batches.values() if b.name == name and b.content and not view.is_retracted(b.id)}
-        if note is None and earlier:
-            if not route.skip_lost:
-                raise InputError(
-                    f"{place} was relayed before, but its group's offsets are gone: "
-                    f"retract the batch {min(earlier)} to relay it all again, or add --skip-lost to go on from its end"
-                )
-            start = end
-        if note and view.is_retracted(note.batch):
-            start, note = note.stop, None  # What was relayed stays out, and later orders make a new batch.
-        if not beginning <= start <= end:
-            if not route.skip_lost:
-                raise InputError(f"{place} no longer has offset {start}, so orders are lost: add --skip-lost to go on")
-            start, note = beginning, None
-        if note and note.stop > start and note.format != self._format:
-            if not route.skip_lost:
-                raise InputError(
-                    f"the relay was stopped halfway through {place}, with other options or before an upgrade: "
-                    f"run it as it was first, or add --skip-lost to go on from offset {note.stop}"
-                )
-            start = note.stop
-        batch = note.batch if note else new_id()
-        return _Lane(batch, start, start, note.stop if note else start, listed=batch in view.batches)
-
-    def _send(self, partition: int, lane: _Lane) -> None:
-        if not lane.listed:
-            batch = self._new_batch(partition)
-            batch.id = lane.batch
-            self._session.channel.send("control", batch)
-            lane.listed = True
-        orders, rejects = Pile(), []
-        for record in lane.records:
-            try:
-                orders.add(*self._route.format.read(record.value, record.timestamp))
-            except UnreadableOrder as error:
-                rejects.append(Reject(self._route.topic, partition, record.offset, error.reason, str(error)))
-        self._report(rejects)
-        if orders.baskets:
-            # A range has no more frames than orders, so numbering them from its first offset never collides.
-            chunk = orders.chunk(self._vocabulary)
-            packed = self._stream.pack(chunk, lane.batch, lane.start)
-            self._stream.announce(chunk)
-            self._stream.send(packed)
-            if lane.batch not in self._session.control.catch_up().deliveries:
-                self._stream.flush()
-                delivered = collections.Counter(frame.partition for frame in packed)
-                self._session.channel.send("control", delivery_of(self._session, lane.batch, delivered))
-        self._orders.inc(orders.baskets)
-
-    def _report(self, rejects: Sequence[Reject]) -> None:
-        outbox = Outbox(self._source)
-        for reject in rejects:
-            logger.warning(
-                "skipped the order at partition %d offset %d: %s",
-                reject.partition,
-                reject.offset,
-                reject.detail,
+    def _give_up_replay(self, lane: Lane) -> None:
+        """Its range no longer makes the same frames, and some of the first ones may count already."""
+        mark = lane.mark
+        has_same_ids = (
+            self._sender.ids and mark.note.ids == self._sender.ids and lane.pile.size and not lane.without_ids
+        )
+        if has_same_ids and not self._is_retracted(lane):
+            lane.mark = mark.anew_at(mark.start)
+        elif self._route.skip_lost or self._is_retracted(lane):
+            lane.mark = mark.on_at(mark.note.stop)
+        else:
+            raise InputError(
+                f"the relay was stopped halfway through {self._place(lane.partition)}, and those orders now read "
+                "differently: run it with its earlier options and catalogue first, "
+                f"or add --skip-lost to go on from offset {mark.note.stop}"
             )
-            self._rejects.labels(reject.reason).inc()
-            if self._route.reject_topic:
-                outbox.append(
-                    self._route.reject_topic,
-                    0,
-                    f"{reject.topic}/{reject.partition}/{reject.offset}",
-                    msgspec.json.encode(reject),
-                )
-        outbox.flush()
+
+    def _send(self, lanes: Collection[Lane]) -> None:
+        ranges = {lane: self._sender.prepare(lane) for lane in lanes}
+        for lane in lanes:
+            if ranges[lane] and not lane.is_replay:
+                lane.promise(self._sender.digest(lane))
+        self._commit(lanes)
+        self._sender.send(ranges)
+        for lane in lanes:
+            self._reporter.orders.inc(lane.pile.baskets)
+            self._reporter.cancellations.inc(len(lane.pile.cancelled))
+            if lane.left_out:
+                logger.warning("orders with no id that may have been sent before, and are left out: %d", lane.left_out)
+            lane.sent()
+        self._drop([lane for lane in lanes if lane.is_replay])
