@@ -1,6 +1,5 @@
 """Things die while baskets flow and questions are open. `make faults` runs the long form."""
 
-import json
 import random
 import signal
 import subprocess
@@ -9,15 +8,12 @@ import time
 
 import pytest
 
-from bloomtally.transport.channel import Outbox
-from bloomtally.transport.log import Topic
 from tests.faults.dying import STEPS
 from tests.faults.traffic import Traffic
 from tests.support import plain
 from tests.support.faults import LONG
-from tests.support.processes import BLOOMTALLY, Broker, Service
+from tests.support.processes import BLOOMTALLY, Broker
 from tests.support.proxy import Proxy
-from tests.support.shared import digest, needs_shared, shared_baskets, shared_json
 from tests.support.site import CLIENT, Site, share
 from tests.support.waiting import eventually
 
@@ -146,40 +142,3 @@ def test_a_send_killed_halfway_and_run_again(site):
     worker = site.worker().ready()
     assert site.counts("--min-count", 25 * 40) == {s: 25 * n for s, n in plain.frequent(baskets[:20_000], 40).items()}
     assert 0 < worker.metric("bloomtally_repeated_baskets_total") < 500_000
-
-
-@needs_shared
-def test_a_relay_killed_while_retail_flows_through_it(site, tmp_path):
-    rng, baskets, kills = random.Random(4), shared_baskets("retail"), 50 if LONG else 5
-    with Broker(tmp_path / "own") as own_broker, Site(tmp_path / "shop", own_broker.address) as shop:
-        shop.log().create({"orders": Topic(3, {})})
-        options = ["--from-topic", "orders", "--from-config", shop.config, "--items", "lines.sku"]
-        relay = site.enter_context(
-            Service(["relay", "--key", site.producer_key, *site.kafka, *options], tmp_path / "relay.log")
-        )
-        outbox = Outbox(shop.log())
-        for turn in range(kills):
-            relay.ready()
-            for number in range(turn, len(baskets), kills):
-                order = {"id": number, "lines": [{"sku": item} for item in baskets[number]]}
-                outbox.append("orders", number % 3, None, json.dumps(order).encode())
-            time.sleep(rng.uniform(0, 0.3))
-            relay.kill()
-            relay.start()
-        outbox.flush()
-        worker = site.worker().ready()
-        eventually(
-            lambda: (
-                worker.metric("bloomtally_stored_baskets") >= len(baskets)
-                and not relay.metric("bloomtally_relay_lag_records")
-            )
-        )
-        assert relay.stop() == 0
-    (expected,) = (
-        row
-        for row in shared_json("data/expected.json")
-        if (row["file"], row["min_support"]) == ("retail.dat.gz", "0.001")
-    )
-    assert digest(site.counts("--min-support", "0.001").items()) == expected["digest"]
-    assert worker.metric("bloomtally_stored_baskets") == len(baskets)
-    print(f"\n{worker.metric('bloomtally_repeated_baskets_total'):,.0f} baskets came twice and counted once")

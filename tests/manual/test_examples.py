@@ -18,7 +18,10 @@ from tests.support.waiting import eventually
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Pages that are followed one after another, as one user would.
-WALKS = {"readme": ["README.md"], "manual": ["docs/keys.md", "docs/operating.md", "docs/owners.md", "docs/audits.md"]}
+WALKS = {
+    "readme": ["README.md"],
+    "manual": ["docs/keys.md", "docs/operating.md", "docs/owners.md", "docs/relay.md", "docs/audits.md"],
+}
 
 
 def blocks(page, language):
@@ -71,7 +74,7 @@ def test_the_commands_run(desk, walk):
     for page in WALKS[walk]:
         desk.follow(page)
     if walk == "manual":
-        order = re.search(r"JSON orders such as `(.*?)`", (ROOT / "docs/owners.md").read_text())[1]
+        order = re.search(r"JSON orders such as `(.*?)`", (ROOT / "docs/relay.md").read_text())[1]
         desk.log.append("orders", 0, None, json.dumps(json.loads(order)).encode())()
         asking = "mine", "--in-group", 7, "--min-count", 1, "--key", "owner.key", "--bootstrap", desk.address
         eventually(lambda: "tea" in cli(*asking).out)
