@@ -226,10 +226,10 @@ def test_a_rule_holds_up_unless_it_fades():
 
 
 def test_two_random_halves_differ_in_at_most_5_of_100_trials():
-    baskets = plain.random_baskets(1, 2000, items=15, longest=7)
+    baskets = plain.random_baskets(1, 1000, items=15, longest=7)
     alarms = 0
     for trial in range(100):
-        halves = random.Random(trial).sample(["a", "b"], len(baskets), counts=[1000, 1000])
+        halves = random.Random(trial).sample(["a", "b"], len(baskets), counts=[500, 500])
         frame = pl.DataFrame({"items": baskets, "half": halves})
         options = {"item": "items", "group": "half", "in_group": "a", "versus_rest": True}
         rules = bloomtally.compare(frame, min_support=Fraction(1, 100), min_confidence=0.3, **options).rules

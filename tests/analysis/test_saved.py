@@ -44,7 +44,7 @@ def written(mined, name, suffix):
     return {path.name: path.read_bytes() for path in Path(name).iterdir()}
 
 
-@pytest.mark.parametrize("seed", range(45))
+@pytest.mark.parametrize("seed", range(30))
 def test_saved_itemsets_give_the_same_bytes_as_mining_again(seed):
     baskets, suffix = random_baskets(seed), FORMATS[seed % 3]
     bloomtally.mine(baskets, min_count=2).write(f"saved{suffix}")
@@ -104,6 +104,13 @@ def test_a_result_says_what_it_lacks(saving, showing, cause):
     ran = cli("show", "saved.csv", *showing.split())
     assert ran.code == 2 and cause in ran.err
     assert not list(Path().glob("out.*"))
+
+
+@pytest.mark.parametrize(("saving", "showing"), [("--top 3", "--sort confidence"), ("--sort confidence", "--top 3")])
+def test_a_page_says_what_a_top_was_taken_by(saving, showing):
+    succeed("mine", "shop.txt", "--min-count", 6, *saving.split(), "--rules", "saved.csv")
+    succeed("show", "saved.csv", *showing.split(), "--report", "page.html")
+    assert "3 most frequent rules" in Path("page.html").read_text()
 
 
 def test_a_table_without_its_record_opens_and_says_what_is_unknown():

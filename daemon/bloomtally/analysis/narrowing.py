@@ -94,9 +94,7 @@ def _least_confidence(rules: Rules, saved: Result) -> Floats:
 def _complete_table(saved: Result) -> Itemsets | None:
     """The result's itemsets, if none is missing above its threshold."""
     before = saved.origin.query or Query()
-    if not saved.has_itemsets or before.closed or before.maximal or before.containing:
-        return None
-    if before.top and len(saved.counts) >= before.top:
+    if not saved.has_itemsets or before.closed or before.maximal or before.containing or before.top:
         return None
     sizes = (saved.itemsets >= 0).sum(axis=1)
     levels = [
@@ -178,6 +176,8 @@ def _combined(before: Query, query: Query) -> Query:
     """One query that describes what is left after both."""
     both: dict[str, Any] = {name: getattr(query, name) or value for name, value in vars(before).items()}
     both.update(min_support=None, min_count=None)
+    if both["top"]:  # The order says what the top was taken by, so it stays with the query that took it.
+        both["sort"] = query.sort if query.top else before.sort
     both |= {name: _united(getattr(before, name), getattr(query, name)) for name in (*ITEM_OPTIONS, "where")}
     for name in ("antecedent", "consequent"):  # These list what is allowed, so a second list only takes away.
         earlier, later = getattr(before, name), getattr(query, name)

@@ -21,11 +21,11 @@ def send(
     replace: Annotated[bool, typer.Option("--replace", help="Retract earlier batches of this name.")] = False,
 ) -> None:
     """Encode baskets and send them. Run it again after an interruption: each basket counts once."""
-    from bloomtally.baskets.reading import Reading
     from bloomtally.client.producer.files import Files
     from bloomtally.client.producer.session import Session
+    from bloomtally.client.sources import reading_of
 
-    together = Reading(files, read)  # A missing file is reported before anything is sent.
+    together = reading_of(files, read)  # A missing file is reported before anything is sent.
     joined = read.shared_ids == "join" or name is not None
     if not joined and replace and len({file.name for file in files}) < len(files):
         raise InputError("with --replace, files of one name would replace each other: give them one --name")

@@ -24,11 +24,11 @@ def exposure(
     """Estimate how many items a worker could name, if it had similar baskets in plaintext."""
     import numpy as np
 
-    from bloomtally.baskets.reading import Reading
+    from bloomtally.client.sources import reading_of
     from bloomtally.native.arrays import starts_of
     from bloomtally_audits.exposure import exposure as estimate
 
-    chunks = list(narrated(Reading(files, read)))
+    chunks = list(narrated(reading_of(files, read)))
     starts = starts_of(np.concatenate([np.diff(chunk.starts) for chunk in chunks]))
     items = np.concatenate([chunk.items[chunk.starts[0] : chunk.starts[-1]] for chunk in chunks])
     found, names = estimate(starts, items, seed), chunks[-1].names

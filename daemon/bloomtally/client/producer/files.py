@@ -16,6 +16,7 @@ from bloomtally.baskets.options import READING_VERSION, ReadOptions
 from bloomtally.baskets.reading import Reading
 from bloomtally.client.producer.session import Session
 from bloomtally.client.producer.stream import Stream, delivery_of, new_batch
+from bloomtally.client.sources import reading_of
 from bloomtally.client.upgrade import format_1
 from bloomtally.errors import BrokerError, InputError, LimitError
 from bloomtally.wire.control import Abandonment, Batch, Delivery, retractions
@@ -59,7 +60,7 @@ class Files:
         name: str | None = None,
         narrate: Callable[[Reading], Iterable[Baskets]] = iter,
     ) -> Sent:
-        chunks = narrate(Reading(paths, options))
+        chunks = narrate(reading_of(paths, options))
         if not all(path.is_file() and str(path) != "-" for path in paths):
             return self.send_once(name, chunks)
         name = name or "+".join(path.name for path in paths)
