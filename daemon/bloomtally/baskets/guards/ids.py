@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from shlex import quote
 
@@ -10,6 +10,7 @@ from bloomtally.baskets.guards.patterns import ENOUGH_ROWS
 from bloomtally.errors import InputError
 
 _SPREADSHEET_DIGITS = 15
+_COUNTING_DIGIT = re.compile("[1-9]")
 
 
 def rounded_error(text: object, noun: str) -> InputError:
@@ -28,15 +29,16 @@ def check_unrounded(ids: Iterable[str], noun: str) -> None:
         raise rounded_error(long[0], noun)
 
 
-def check_no_stand_in(ids: Iterable[str], noun: str) -> None:
+def check_no_stand_in(ids: Sequence[str], noun: str) -> None:
     """Refuse an id such as 'guest' or '0' that recurs among ids which are nothing like it."""
-    uses = Counter(filter(None, ids))
-    numbered = set(filter(re.compile("[1-9]").search, uses)) - {"-1"}
-    odd = uses.keys() - numbered
+    odd = Counter(text for text in ids if text == "-1" or (text and not _COUNTING_DIGIT.search(text)))
+    if max(odd.values(), default=0) < 2:
+        return
+    numbered = set(ids) - {"", *odd}
     if len(numbered) < max(3, 3 * len(odd)):
         return
     for text in sorted(odd):
-        if uses[text] > 1 and not _could_be_one_of(text, numbered):
+        if odd[text] > 1 and not _could_be_one_of(text, numbered):
             raise InputError(
                 f"the {noun} {text!r:.60} recurs and is unlike the others, so it seems to stand for none: "
                 f"pass --missing={quote(text)}, or give those rows ids of their own"

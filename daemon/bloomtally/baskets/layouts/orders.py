@@ -4,11 +4,13 @@ The rows may come in any order, so all are held, but only as numbers, with one k
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR
+from bloomtally.baskets.cells.ids import order_ids
 from bloomtally.baskets.cells.series import runs
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.layouts.keys import Keys
@@ -23,6 +25,7 @@ _FILE = "file"
 class Orders:
     def __init__(self, options: ReadOptions) -> None:
         self._options = options
+        self.order_part: int | None = None  # The part of the key that is also the order's id.
         self._runs: list[Rows] = []
         self._keys: list[pl.DataFrame] = []
 
@@ -57,6 +60,8 @@ class Orders:
             name = _name(keys, int(timeless.argmax()))
             raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
         _check_largest(rows.lengths, keys)
+        if self.order_part is not None:
+            rows = replace(rows, orders=order_ids(keys.to_series(self.order_part), self._options.missing))
         return [rows]
 
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:

@@ -104,7 +104,9 @@ class TableReader:
             rows = replace(rows, hours=current.clock.hours(batch[str(columns.time)], batch[ROW]))
         if columns.group is not None:
             rows = replace(rows, groups=self._groups(batch[str(columns.group)]))
-        if columns.order is not None:
+        if columns.order in columns.key:  # Then it is worked out once for each basket, and not for each row.
+            self._orders.order_part = columns.key.index(columns.order)
+        elif columns.order is not None:
             rows = replace(rows, orders=order_ids(batch[str(columns.order)], self._options.missing))
         if keys:
             self._orders.add(rows, keys, current.number)
