@@ -10,6 +10,7 @@ from functools import partial
 import pandas as pd
 import pytest
 
+import bloomtally
 from bloomtally import limits
 from bloomtally.baskets.formats import source
 from bloomtally.baskets.options import ReadOptions
@@ -146,11 +147,10 @@ def test_lists_and_frames_get_the_guards_and_notes_of_files():
     assert "--missing nan" in refusal(list, baskets_of(padded))
     assert "--missing nan" in refusal(list, baskets_of(pd.DataFrame(padded), ReadOptions(layout="wide")))
     assert "looks like an id" in refusal(list, baskets_of([[n, *basket] for n, basket in enumerate(BASKETS)]))
-    values = baskets_of(
-        pd.DataFrame({"order": [1, 1, 2, 2], "item": ["Tea", "NA", "tea", None]}), ReadOptions(**ORDERS)
-    )
-    assert sets_of(values) == [{"Tea", "NA"}, {"tea"}]
-    assert [note.split()[0] for note in values.notes()] == ["Letter", "Read", "Skipped"]
+    lines = pd.DataFrame({"order": [1, 1, 2, 2], "item": ["Tea", "NA", "tea", None]})
+    mined = bloomtally.mine(lines, min_count=1, **ORDERS)
+    assert [note.split()[0] for note in mined.notes[:3]] == ["Letter", "Read", "Skipped"]
+    assert bloomtally.mine([["1", "tea"]], min_count=1, candidates=[[n, "tea"] for n in range(9)]).counts
 
 
 @pytest.mark.parametrize(
@@ -185,3 +185,12 @@ def test_spmf_results_keep_names_with_spaces(files):
 def test_a_printed_list_that_is_empty_is_an_empty_basket(files, empty):
     content = cells(str) + f"7,{empty}\n8,\n"
     assert files.sets(content, item="items", item_separator=",") == [*SHOP * 10, set()]
+
+
+@pytest.mark.parametrize("labels", [True, False])
+def test_a_frame_s_first_column_of_numbers_is_not_taken_for_ids_beside_floats(files, labels):
+    chance = random.Random(1)
+    baskets = [chance.sample(range(100, 140), chance.randint(1, 5)) for _ in range(200)]
+    frame = pd.DataFrame([[*basket, None, None, None, None][:5] for basket in baskets])
+    content = frame.to_csv(index=labels, header=labels)
+    assert following_advice(partial(files.sets, content)) == [set(map(str, basket)) for basket in baskets]

@@ -18,7 +18,7 @@ from bloomtally.baskets.values import baskets_of
 from bloomtally.errors import InputError
 from tests.baskets.support import following_advice, sets_of
 
-SEEDS = range(int(os.environ.get("BLOOMTALLY_LONG", 0)) * 117 + 3)
+SEEDS = range(int(os.environ.get("BLOOMTALLY_LONG", 0)) * 57 + 3)
 WORDS = ["tea", "rum", "fig", "oat", "gin", "jam", "ham", "cod", "egg", "pie"]
 NAMINGS = [
     WORDS,

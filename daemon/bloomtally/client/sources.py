@@ -1,16 +1,16 @@
 """Whatever the caller brings, as chunks of baskets and as canonical names."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bloomtally.baskets.chunk import Baskets, canonical
+from bloomtally.baskets.chunk import canonical
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
-from bloomtally.baskets.values import baskets_of
+from bloomtally.baskets.values import Values, baskets_of
 from bloomtally.errors import InputError
 from bloomtally.reports.files import is_saved_result
 
@@ -25,7 +25,7 @@ def reading_of(paths: Sequence[Path], options: ReadOptions) -> Reading:
     return Reading(paths, options)
 
 
-def chunks_of(data: Any, options: ReadOptions, names: Sequence[str] | None = None) -> Iterable[Baskets]:
+def chunks_of(data: Any, options: ReadOptions, names: Sequence[str] | None = None) -> Reading | Values:
     """A path is read as a file; anything else is taken as baskets, a frame or a matrix."""
     return reading_of([Path(data)], options) if isinstance(data, str | PathLike) else baskets_of(data, options, names)
 
@@ -48,9 +48,12 @@ def _listed_sets(candidates: Any) -> Iterable[Sequence[str]]:
         from bloomtally.reports.saved import read_sets
 
         return read_sets(Path(candidates))
+    # Sets that the caller lists in Python are meant as they stand, and no reading option could say so.
+    as_given = isinstance(candidates, list | tuple | set | Iterator)
+    options = ReadOptions(layout="lines", item_separator="none") if as_given else ReadOptions()
     return (
         [chunk.names[item] for item in chunk.items[start:stop]]
-        for chunk in chunks_of(candidates, ReadOptions())
+        for chunk in chunks_of(candidates, options)
         for start, stop in pairwise(chunk.starts)
     )
 

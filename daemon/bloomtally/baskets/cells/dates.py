@@ -58,27 +58,22 @@ class Clock:
     def _check_zones(self, cells: pl.DataFrame) -> None:
         """A format would skip the name of a zone, and many names stand for several zones."""
         zone = pl.col("text").str.extract(_ZONE)
-        if len(
-            named := cells.filter(~zone.is_in(["GMT", "UT"]) & ~pl.col("text").str.contains(r"\d ?[+-]\d\d:?\d\d\b"))
-        ):
+        has_offset = pl.col("text").str.contains(r"\d ?[+-]\d\d:?\d\d\b")
+        if len(named := cells.filter(~zone.is_in(["GMT", "UT"]) & ~has_offset)):
             raise self._fault(named, "whose zone has only a name: write its offset instead, as in 21:00-05:00")
 
     def _written(self, cells: pl.DataFrame) -> Items:
         readings = _readings(cells["text"])
-        for order in self._orders:
-            if (unfit := readings[order].is_null()).any():
-                cells = cells.with_columns(pl.lit(unfit.cum_max()).alias(order))
-        fitting = [order for order in self._orders if order not in cells.columns]
+        # An order is ruled out from the first cell on that it cannot read.
+        ruled_out = readings.select(pl.col(self._orders).is_null().cum_max())
+        fitting = [order for order in self._orders if not ruled_out[order][-1]]
         if not fitting:
-            unfit = cells.select(pl.all_horizontal(self._orders)).to_series()
-            row = int(unfit.arg_true()[0])
-            raise self._fault(cells.slice(row), _problem(cells["text"][row], readings.row(row) != (None,) * 3))
+            row = int(ruled_out.min_horizontal().arg_true()[0])
+            readable = any(hour is not None for hour in readings.row(row))
+            raise self._fault(cells.slice(row), _problem(cells["text"][row], readable))
         self._orders = fitting
-        if len(
-            unclear := cells.filter(
-                readings.select(pl.min_horizontal(fitting) != pl.max_horizontal(fitting)).to_series()
-            )
-        ):
+        possible = readings.select(fitting)
+        if len(unclear := cells.filter(possible.min_horizontal() != possible.max_horizontal())):
             formats = " or ".join(_format_like(unclear["text"][0], order) for order in fitting)
             raise self._fault(unclear, f"which can be read in more than one way: pass --time-format {formats}")
         return _filled(readings[fitting[0]])
@@ -112,9 +107,8 @@ def _usual(text: pl.Series) -> pl.Series:
 
 
 def _epoch(text: pl.Expr) -> pl.Expr:
-    number = text.cast(pl.Int64, strict=False).fill_null(
-        text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
-    )
+    with_fraction = text.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
+    number = text.cast(pl.Int64, strict=False).fill_null(with_fraction)
     return pl.coalesce(pl.when(number.is_between(*span)).then(number // unit) for unit, span in EPOCH_UNITS.items())
 
 

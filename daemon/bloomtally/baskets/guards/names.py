@@ -16,7 +16,8 @@ from bloomtally.baskets.options import ReadOptions
 from bloomtally.native.arrays import Counts
 
 # What programs write where there is no value, or between items. People use the second lot as names too.
-_MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", "-1", "-2")
+_SEPARATORS = ("-1", "-2")  # SPMF's.
+_MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", *_SEPARATORS)
 FILLERS = (*_MACHINE_WORDS, "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "-", "?")
 
 _JUDGED = 1000  # Names enough to show which mark parts the items of a list.
@@ -89,12 +90,16 @@ class NameGuard:
         for syntax in _SYNTAXES:
             found = list(filter(syntax.shows_in, suspects))
             held = holders[[new[name] for name in found]].sum()
-            common = 2 * held > baskets if len(found) > 1 else held == baskets >= ENOUGH_ROWS and not self._listed
-            if len(found) > self._listed if syntax.certain else common:
-                return (
-                    f"names such as {listing(found[:2])} look like {syntax.looks_like}: {self._remedy(syntax.remedy)}"
-                )
+            if self._is_enough(syntax, len(found), held, baskets):
+                remedy = self._remedy(syntax.remedy)
+                return f"names such as {listing(found[:2])} look like {syntax.looks_like}: {remedy}"
         return None
+
+    def _is_enough(self, syntax: _Syntax, names: int, held: int, baskets: int) -> bool:
+        """One odd name is likely just that, above all where the caller has listed the names one by one."""
+        if names > 1:
+            return syntax.certain or 2 * held > baskets
+        return names == 1 and not self._listed and (syntax.certain or held == baskets >= ENOUGH_ROWS)
 
     def _lists(self, new: dict[str, int], chunk: Baskets) -> str | None:
         if self._options.item_separator or not re.search(r"[,;|\n]|\d \d", "\0".join(islice(new, _JUDGED))):
@@ -117,10 +122,9 @@ class NameGuard:
         found = [word for word, item in self._fillers.items() if _fills(word, item, chunk, holders)]
         if not found:
             return None
-        words = dict.fromkeys(
-            [*found, *(word for word in ("-1", "-2") if word in self._fillers and found[0][1:].isdigit())]
-        )
-        options = " ".join(f"--missing{'=' if word[0] == '-' else ' '}{shlex.quote(word)}" for word in words)
+        if found[0] in _SEPARATORS:
+            found += [word for word in _SEPARATORS if word in self._fillers and word not in found]
+        options = " ".join(f"--missing{'=' if word[0] == '-' else ' '}{shlex.quote(word)}" for word in found)
         return f"baskets are padded or parted with {found[0]!r}: pass {options}"
 
 
@@ -130,14 +134,14 @@ def split_option(mark: str) -> str:
 
 def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
     """An item may be called NA, but then it is not what evens out the rows, nor what ends one twice."""
-    if word[1:].isdigit() and "-3" in chunk.names:  # Negative numbers are names here.
+    if word in _SEPARATORS and "-3" in chunk.names:  # Negative numbers are names here.
         return False
     lengths = np.diff(chunk.starts)
     held = chunk.items == item
     last = chunk.starts[1:][lengths > 1] - 1
-    if word in _MACHINE_WORDS and (
-        held.sum() > holders[item] or (holders[item] > 1 and 3 * holders[item] > len(chunk))
-    ):
+    repeated = held.sum() > holders[item]
+    common = 3 * holders[item] > max(len(chunk), 3 if word in _SEPARATORS else ENOUGH_ROWS)
+    if word in _MACHINE_WORDS and (repeated or common):
         return True
     evens_out = lengths.min() == lengths.max() and len(chunk) >= ENOUGH_ROWS and 0 < held.sum() == held[last].sum()
     return bool(evens_out or (held[last] & held[last - 1]).any())

@@ -53,7 +53,8 @@ def holds_ids(first: Sequence[str], others: Sequence[str]) -> bool:
     """Whether the rows' first cells are of another kind than the rest."""
     if len(first) < 4 or not others:
         return False
-    ids, items = set(first), set(others)
+    ids = set(first)
+    items = {cell.removesuffix(".0") for cell in others}  # A frame saves only its columns with gaps as floats.
     apart = ids.isdisjoint(items) and len(ids) > 2
     if len(first) < ENOUGH_ROWS:
         return apart and is_serial(first) and not any(map(_NUMBERED.fullmatch, items))
@@ -150,6 +151,8 @@ def stray_columns(header: Sequence[str], columns: Sample) -> list[int]:
         counts_up = len(columns[place]) >= ENOUGH_ROWS and is_serial(columns[place])
         if place == 0 and (counts_up or (not header[0] and any(header))):  # A frame's index.
             return True
+        if "0" in header[:2] and header[place].isdecimal():  # pandas numbers the items' columns from 0.
+            return False
         if repeats > 1:  # Item 1, Item 2 and so on.
             return stems[place] != stem and bool(header[place] or place == 0)
         if OTHER_NAME.fullmatch(folded(header[place])) or (place == 0 and holds_ids(columns[0], rest)):

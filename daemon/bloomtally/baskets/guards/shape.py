@@ -81,9 +81,7 @@ def _table_doubt(rows: Sample, spaced: bool) -> str | None:
 def _title_doubt(sample: Sample, mark: str) -> str | None:
     """A few first lines unlike all the rest, where a gap or the many lines below show that this is no chance."""
     sample = [[name for cell in row for name in (cell.split(mark) if mark else [cell]) if name] for row in sample]
-    shapes = [
-        set(re.sub(r"\d+", "0", "\0".join(map(str.strip, row))).split("\0")) - {""} for row in sample
-    ]  # item7 is like item8.
+    shapes = list(map(_shapes, sample))
     gap = re.fullmatch(rf"( *x{{1,{_MOST_TITLE_LINES}}}) +x{{4,}} *", "".join("x" if row else " " for row in sample))
     for end in [gap.end(1)] if gap else range(1, _MOST_TITLE_LINES):
         above = [name for row in sample[:end] for name in row]
@@ -93,6 +91,11 @@ def _title_doubt(sample: Sample, mark: str) -> str | None:
         if (above and apart and (gap or (len(below) >= _MANY_ROWS and _recur(below)))) or fenced:
             return f"{above[0]!r:.60} looks like a title or a header: remove it, or start its line with '# '"
     return None
+
+
+def _shapes(row: Sequence[str]) -> set[str]:
+    """The names with their numbers masked, so that item7 is like item8."""
+    return set(re.sub(r"\d+", "0", "\0".join(map(str.strip, row))).split("\0")) - {""}
 
 
 def _recur(rows: Sequence[set[str]]) -> bool:

@@ -1,10 +1,12 @@
 """Questions to baskets that are here, each as one call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.client.analyst import Analyst
 from bloomtally.client.keywords import CompareKeywords, ExplainKeywords, MineKeywords, Names, build, names_of
@@ -31,7 +33,9 @@ def mine(
 ) -> Mined:
     """Mine a file, lists of names, a pandas or polars frame, or a matrix with `names` for its columns."""
     query, period, read = build(keywords, Query, Period, ReadOptions)
-    return _analyst(data, names, read, period, Naming(read, across, ids), limits).mine(query, period, candidates)
+    chunks = chunks_of(data, read, names)
+    result = _analyst(data, chunks, period, Naming(read, across, ids), limits).mine(query, period, candidates).result
+    return Mined(replace(result, notes=(*chunks.notes(), *result.notes)))
 
 
 def compare(
@@ -45,7 +49,8 @@ def compare(
 ) -> Comparison:
     """Set the rules of some of the baskets against those of others."""
     query, period, versus, read = build(keywords, Query, Period, Versus, ReadOptions)
-    return _analyst(data, names, read, period, Naming(read, across, ids), limits).compare(query, period, versus)
+    analyst = _analyst(data, chunks_of(data, read, names), period, Naming(read, across, ids), limits)
+    return analyst.compare(query, period, versus)
 
 
 def explain(
@@ -59,12 +64,10 @@ def explain(
 ) -> Explanation:
     """One rule's counts, what each item adds, and its course by month and by group."""
     period, read = build(keywords, Period, ReadOptions)
-    analyst = _analyst(data, names, read, period, Naming(read), limits)
+    analyst = _analyst(data, chunks_of(data, read, names), period, Naming(read), limits)
     return analyst.explain(names_of(antecedents), names_of(consequents), period)
 
 
-def _analyst(
-    data: Any, names: Sequence[str] | None, read: ReadOptions, period: Period, naming: Naming, limits: Limits | None
-) -> Analyst:
-    miner = LocalMiner(chunks_of(data, read, names), period, limits or Limits())
+def _analyst(data: Any, chunks: Iterable[Baskets], period: Period, naming: Naming, limits: Limits | None) -> Analyst:
+    miner = LocalMiner(chunks, period, limits or Limits())
     return Analyst(miner, naming, miner.limits, Path(data).name if isinstance(data, str | PathLike) else "bloomtally")
