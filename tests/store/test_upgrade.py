@@ -11,12 +11,13 @@ import tarfile
 
 import pytest
 
-from bloomtally import Producer
+from bloomtally import Owner, Producer
 from bloomtally.client.upgrade import format_1, upgrade
 from bloomtally.client.upgrade.upgrade import Upgrade
 from bloomtally.encoding.keys import Key
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import BrokerError, InputError, WorkerError
+from bloomtally.mining.query import Query
 from bloomtally.transport.topics import topics
 from tests.store.samples import Sample
 from tests.support import plain
@@ -147,6 +148,13 @@ def test_a_file_that_format_1_knew_is_still_known(sample, tmp_path):
         assert deployment.owner.send(path, basket="order", item="item").repeat
         with pytest.raises(InputError, match="other reading options"):
             deployment.owner.send(path, basket="item", item="order")
+
+
+def test_a_job_for_the_top_rules_goes_on_choosing_them_by_frequency(sample):
+    job = {"type": "job", "v": 1, "key": sample.key.id, "name": "top", "query": {"top": 5, "sort": "lift"}}
+    sample.log.append("bloomtally.control", 0, b"job/top", json.dumps(job).encode())
+    Upgrade(sample.key, log=sample.log).run()
+    assert Owner(sample.key, log=sample.log).jobs.all()[1].query == Query(top=5)
 
 
 def test_a_long_message_of_format_1_is_put_together():

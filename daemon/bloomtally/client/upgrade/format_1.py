@@ -8,7 +8,7 @@ import hashlib
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import msgspec
@@ -118,6 +118,9 @@ def _apply(control: Control, message: dict[str, Any], text: bytes, hashes: int) 
         case {"type": "job"} if job := converted(message, Job, number=1, id=_FIXED_ID, readers=()):
             if job.query.top and job.query.sort == "lift":  # Format 1 wrote the default, which now asks for the best.
                 job = msgspec.structs.replace(job, query=dataclasses.replace(job.query, sort=None))
+            # In format 1, `sort` was always written out, and `top` went by frequency whatever it said.
+            if job.query.top or job.query.sort == "lift":
+                job.query = replace(job.query, sort=None)
             control.jobs[job.name] = job
             control.definitions[job.name] = hashlib.blake2b(text, digest_size=8).hexdigest()
         case {"type": "job_removed", "name": str(name)}:
