@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -34,6 +35,7 @@ def key_given(arguments):
     return path
 
 
+@cache
 def kustomized(name):
     return list(yaml.safe_load_all(run("kustomize", "build", DEPLOY / "kubernetes" / name)))
 
