@@ -237,6 +237,8 @@ producer.send_many([["waiting"]] * 20)
 for name in ("flushes", "exits"):
     if not os.fork():
         producer.send_many([[name]] * 500)
+        producer.flush()
+        producer.send([name])  # Still waiting at the exit.
         sys.exit(producer.flush() if name == "flushes" else 0)
 child = multiprocessing.get_context("fork").Process(target=producer.send_many, args=[[["process"]] * 500])
 child.start()
@@ -249,7 +251,7 @@ producer.send(["after"])
 def test_a_producer_works_on_both_sides_of_a_fork(site):
     site.worker()
     subprocess.run([sys.executable, "-c", FORKING, site.producer_key, site.config], check=True, timeout=120)
-    expected = {"before": 10, "waiting": 20, "flushes": 500, "exits": 500, "process": 500, "after": 1}
+    expected = {"before": 10, "waiting": 20, "flushes": 501, "exits": 501, "process": 500, "after": 1}
     assert site.counts("--min-count", 1) == {frozenset([name]): count for name, count in expected.items()}
 
 
@@ -267,6 +269,16 @@ def test_a_file_counts_when_complete_and_replaces_in_the_same_moment(deployment)
     assert Files(Owner(deployment.key, log=deployment.log), replacing=True).send_once("daily", chunks()).replaced == 1
     assert seen == [(True, 1)] * 3 and holds(deployment, B * 3)
     assert [message["type"] for message in deployment.messages("control") if "delivery" in message] == ["retraction"]
+
+
+def test_two_senders_that_replace_one_name_do_not_retract_each_other(deployment):
+    def chunks():
+        yield Vocabulary().chunk(A)
+        deployment.owner.send(B, name="daily", replace=True)
+
+    deployment.owner.send([["old"]], name="daily")
+    assert Files(Owner(deployment.key, log=deployment.log), replacing=True).send_once("daily", chunks()).replaced == 1
+    assert holds(deployment, A)
 
 
 def test_a_refused_file_leaves_no_item_and_no_basket(tmp_path):

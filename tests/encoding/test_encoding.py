@@ -58,8 +58,7 @@ def test_a_label_opens_only_under_its_key_and_hides_the_length(name):
     label = Sealer(KEY["label"]).seal(name)
     assert Sealer(KEY.reader()["label"]).open(label) == name
     assert len(label) == len(Sealer(KEY["label"]).seal("x" * (len(name.encode()) // 64 * 64)))
-    with pytest.raises(InputError):
-        Sealer(Key.generate()["label"]).open(label)
+    assert Sealer(Key.generate()["label"]).open(label).startswith("(unreadable ")
 
 
 def test_keygen_is_private_and_never_overwrites(tmp_path):

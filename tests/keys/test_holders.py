@@ -180,8 +180,7 @@ def test_no_changed_byte_and_no_other_place_opens(world):
 def test_who_can_open_a_name_and_who_can_encode_a_guess(world, holder, names, guesses):
     items, opened, encoded = world.owner.control.catch_up().items, set(), set()
     for secret in secrets_of(world, holder):
-        with suppress(InputError):
-            opened.add(Sealer(secret).open(items.label(0)))
+        opened |= {Sealer(secret).open(label) for label in items.labels} & {"i0"}
         guess = positions_of(posing(world, secret), ["i0"])
         encoded.add(bool(np.all(items.positions == guess, axis=1).any()))
     assert (bool(opened), any(encoded)) == (names, guesses)

@@ -8,7 +8,9 @@ import tracemalloc
 import pytest
 
 from bloomtally import Reader
+from bloomtally.encoding.encoder import positions_of
 from bloomtally.transport.topics import topics
+from bloomtally.wire.control import Announcement, Batch, Item
 from bloomtally.wire.seals import Seal, seal_message
 from tests.keys.world import STANDING, dump, numbers_for, world
 from tests.support import plain
@@ -30,11 +32,16 @@ def state_of(deployment):
     }
 
 
+def answered(deployment):
+    return deployment.metric("questions_total", outcome="answered")
+
+
 @pytest.mark.parametrize("order", ["backwards", "shuffled"])
 def test_replays_change_nothing_for_a_live_worker_or_a_fresh_one(tmp_path, order):
     with world(tmp_path) as deployment:
         before, log, captured = state_of(deployment), deployment.log, dump(deployment)
         assert before["counts"] == plain.frequent(STANDING, 1) and before["jobs"].keys() == {"both", "own"}
+        questions = answered(deployment)
         captured.reverse() if order == "backwards" else random.Random(0).shuffle(captured)
         for own_role, own_partition, record in captured:
             for role, topic in topics(2).items():
@@ -43,7 +50,7 @@ def test_replays_change_nothing_for_a_live_worker_or_a_fresh_one(tmp_path, order
                         log.append(f"bloomtally.{role}", partition, record.key, record.value)
         for role, partition, record in captured:
             log.append(f"bloomtally.{role}", partition, record.key, record.value)
-        assert state_of(deployment) == before
+        assert state_of(deployment) == before and answered(deployment) == questions + 1
 
         for name in list(deployment.workers):
             deployment.stop(name, for_good=True)
@@ -51,8 +58,17 @@ def test_replays_change_nothing_for_a_live_worker_or_a_fresh_one(tmp_path, order
         for role in ("control", "ledger"):
             log.compact(f"bloomtally.{role}")
         deployment.start()
-        assert state_of(deployment) == before
+        assert state_of(deployment) == before and answered(deployment) == 1
         assert deployment.metric("rejects_total", reason="seal") > 100 and deployment.metric("repeated_baskets_total")
+
+
+def test_a_label_that_does_not_open_blocks_nothing(deployment):
+    owner, positions = deployment.owner, positions_of(deployment.key, ["odd"])[0].tolist()
+    batch = Batch(id="a" * 16, kind="stream", name="AAAA", time=0)
+    deployment.channel.send("control", Announcement(items=[Item(positions, "AAAA")]), batch)
+    owner.send([["odd", "tea"]])
+    odd, tea = sorted(max(owner.ask(min_count=1, rounds="owner").counts, key=len))
+    assert odd.startswith("(unreadable ") and tea == "tea" and owner.batches.retract("a" * 16)
 
 
 def test_junk_costs_a_bounded_amount_of_memory_and_of_rejects(deployment):

@@ -11,14 +11,16 @@ import tarfile
 
 import pytest
 
-from bloomtally import Owner, Producer
+from bloomtally import Owner, Producer, Reader
 from bloomtally.client.upgrade import format_1, upgrade
 from bloomtally.client.upgrade.upgrade import Upgrade
 from bloomtally.encoding.keys import Key
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import BrokerError, InputError, WorkerError
 from bloomtally.mining.query import Query
+from bloomtally.transport.channel import Channel
 from bloomtally.transport.topics import topics
+from bloomtally.wire.control import Claim
 from tests.store.samples import Sample
 from tests.support import plain
 from tests.support.cli import cli, read_counts, succeed
@@ -109,6 +111,29 @@ def test_what_is_written_in_format_1_after_the_marker_is_not_carried_over(sample
     assert all(f"bloomtally.{role}: 1 records of format 1" in said for role in ("transactions", "control"))
     with Deployment(tmp_path, key=sample.key, log=sample.log) as deployment:
         assert is_whole(deployment, sample) and [job.name for job in deployment.owner.jobs.all()] == ["j"]
+
+
+def test_a_rerun_deletes_nothing_that_is_sealed_or_not_yet_copied(sample, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        Upgrade(sample.key, log=Interrupted(sample.log, 2)).run()
+    Channel(sample.log, "bloomtally", sample.key.producer()).send("control", Claim(partitions=2))
+    assert Upgrade(sample.key, log=sample.log).run().carried
+    with Deployment(tmp_path, key=sample.key, log=sample.log) as deployment:
+        assert is_whole(deployment, sample)
+        deployment.stop()
+        sample.log.create({TOPIC: topics(2)["transactions"]})
+        for _ in range(20):
+            deployment.owner.send([["tea"]])
+        assert not Upgrade(sample.key, log=sample.log).run().leftovers and len(deployment.records("transactions")) == 20
+
+
+def test_it_signs_no_release_that_the_ledger_had_not_decided(sample):
+    release = json.loads(sample.log.fetch("bloomtally.results", 0, 0).records[0].value)
+    for forged in ({"number": 10**9}, {"job": "x/y"}):
+        sample.log.append("bloomtally.results", 0, None, json.dumps(release | forged).encode())
+    Upgrade(sample.key, log=sample.log).run()
+    (carried,) = Reader(sample.key.reader(), log=sample.log).watch("j", after=0, timeout=0)
+    assert carried.number == 1 and "carried over from format 1" in " ".join(carried.notes)
 
 
 def test_an_old_segment_that_is_damaged_later_is_rebuilt_from_the_copies(sample, tmp_path):

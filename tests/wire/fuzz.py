@@ -108,7 +108,8 @@ def sound_messages():
         control.Delivery(batch=ID, frames=(1,), ends=(1,), baskets=1),
     )
     return [
-        control.Claim(partitions=1, upgraded=control.Upgraded(ID, (control.Copied(),))),
+        control.Claim(partitions=1),
+        control.Upgraded(claim=ID, partitions=(control.Copied(),), ends={"control": (1,)}),
         control.Announcement(items=[control.Item([1, 2, 3, 4], "AAAA")], groups={ID: "AAAA"}),
         control.Job(name="j", number=1, query=query, terms=Terms(hide=((ID,),)), candidates=[[ID]], readers=(reader,)),
         control.JobRemoved(name="j", number=2),

@@ -89,5 +89,17 @@ def test_nothing_that_a_producer_may_write_takes_baskets_back():
         control.Delivery(batch=FILE, frames=(), ends=(), baskets=5),
     ]
     tries = [control.Batch(id=STREAM, kind="file", name="", time=0), control.Delivery(batch=FILE, frames=(), ends=())]
-    view = view_of([*counting, *tries, control.Abandonment(batch=FILE), control.Abandonment(batch=STREAM)])
-    assert not view.retracted and not view.incomplete
+    tries += [control.Abandonment(batch=FILE), control.Abandonment(batch=STREAM), control.Claim(partitions=1)]
+    for seed in range(200):  # Replays and compaction can bring any order about.
+        view = view_of(random.Random(seed).sample([*counting, *tries, control.Claim(partitions=6)], 9))
+        assert (view.retracted, view.incomplete, view.claim.partitions) == (set(), set(), 6)
+
+
+def test_workers_that_saw_twin_announcements_in_different_orders_do_not_delete_both():
+    first, second = (control.Announcement(items=[control.Item([1, 2, 3, 4], "")]) for _ in range(2))
+    builder = ViewBuilder(hashes=4, item_limit=10)
+    for message in (second, first):
+        builder.add(Received(message, (message.id,)), 0.0)
+    assert builder.view().needless == {first.id}
+    builder.delete(second.id)
+    assert not builder.view().needless

@@ -72,7 +72,7 @@ class Connection:
         """Its replies as they come, with None while there is none. The request is deleted afterwards."""
         with closing(Tail[ReplyMessage](self.channel, "replies", ReplyMessage)) as tail:
             tail.skip()
-            keys = self.channel.send("control", request)
+            keys = self.channel.send("control", replace(request, after=self.channel.end("control")))
             try:
                 yield _replies(tail, request)
             finally:

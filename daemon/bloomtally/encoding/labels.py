@@ -6,7 +6,6 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from bloomtally.encoding.keys import keyed_hash
-from bloomtally.errors import InputError
 
 _PAD_TO = 64  # A label shows a name's length only to within this many bytes.
 _NONCE = 12
@@ -24,8 +23,9 @@ class Sealer:
         return base64.b64encode(nonce + self._cipher.encrypt(nonce, padded, None)).decode()
 
     def open(self, label: str) -> str:
+        """A faulty producer can announce any label, and one that does not open must not block the others."""
         try:
             sealed = base64.b64decode(label)
             return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None).rstrip(b"\0")[:-1].decode()
         except (InvalidTag, ValueError):
-            raise InputError("this key does not open the prefix's labels: check --key and --prefix") from None
+            return f"(unreadable {keyed_hash(b'', label.encode(), 6).hex()})"

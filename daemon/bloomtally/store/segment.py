@@ -46,7 +46,7 @@ class Header(msgspec.Struct, frozen=True, kw_only=True):
     listed: int | None = None
     last_record: tuple[int, int] | None = None  # Its offset and CRC-32C, to know the log again by.
     kept_since: int | None = None  # Baskets before this hour were deleted.
-    frames: dict[int, int] = {}  # How many each batch has within these offsets, even if their baskets were deleted.
+    frames: dict[int, int] = {}  # How many each batch has within these offsets, even if their baskets expired.
     waived: frozenset[int] = frozenset()  # Batches whose missing frames the operator has given up on.
 
 

@@ -37,10 +37,12 @@ def tidy(store: PartitionStore, retracted: frozenset[int], since: int | None) ->
     """Delete what is retracted or older than `since`, or else merge. Says whether there was anything to do."""
     for segment in store.segments:
         if not retracted.isdisjoint(segment.table.batches):
-            _rewrite(store, [segment], lambda filters: filters.take(~is_retracted(filters.runs, retracted)))
+            _rewrite(
+                store, [segment], lambda filters: filters.take(~is_retracted(filters.runs, retracted)), gone=retracted
+            )
             return True
         if since is not None and _worth_purging(segment, since):
-            _rewrite(store, [segment], lambda filters: _unexpired(filters, since), since)
+            _rewrite(store, [segment], lambda filters: _unexpired(filters, since), since=since)
             return True
     if small := _mergeable(store.segments):
         _rewrite(store, small, lambda filters: filters)
@@ -63,9 +65,13 @@ def _unexpired(filters: Filters, since: int) -> Filters:
 
 
 def _rewrite(
-    store: PartitionStore, old: Sequence[Segment], change: Callable[[Filters], Filters], since: int | None = None
+    store: PartitionStore,
+    old: Sequence[Segment],
+    change: Callable[[Filters], Filters],
+    since: int | None = None,
+    gone: frozenset[int] = frozenset(),
 ) -> None:
-    """Put one segment in the place of some neighbours."""
+    """Put one segment in the place of some neighbours. The frames of batches that are `gone` no longer count as held."""
     for segment in old:
         try:
             segment.verify()
@@ -75,11 +81,12 @@ def _rewrite(
     filters = change(Filters.join([segment.slices.filters() for segment in old]))
     headers = [segment.header for segment in old]
     floors = [floor for floor in (since, *(header.kept_since for header in headers)) if floor is not None]
+    frames = sum((Counter(header.frames) for header in headers), Counter[int]())
     header = replace(
         headers[-1],
         first=headers[0].first,
         kept_since=max(floors, default=None),
-        frames=dict(sum((Counter(header.frames) for header in headers), Counter())),
+        frames={batch: count for batch, count in frames.items() if batch not in gone},
         waived=frozenset().union(*(header.waived for header in headers)),
     )
     listed = union([segment.listed for segment in old if segment.table.baskets and len(filters)])

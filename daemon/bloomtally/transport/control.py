@@ -1,6 +1,7 @@
 """Following a prefix's `control` topic, as owners, producers and workers all do."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -10,8 +11,33 @@ from bloomtally.transport.log import Record
 from bloomtally.transport.tail import OnReject, Tail, key_of
 from bloomtally.wire.control import Claim
 from bloomtally.wire.reasons import Unreadable
+from bloomtally.wire.requests import Request
 from bloomtally.wire.seals import Seal, header_of
 from bloomtally.wire.view import ControlMessage, View, ViewBuilder
+
+_REMEMBERED = 50_000
+
+
+class _Replays:
+    """A request is new if everything since it was made has been read here, and it was not among that."""
+
+    def __init__(self) -> None:
+        self._next = 0
+        self._unbroken_from = 0
+        self._seen: OrderedDict[str, int] = OrderedDict()
+
+    def reach(self, offset: int) -> None:
+        if offset > self._next:
+            self._unbroken_from = offset
+        self._next = offset + 1
+
+    def includes(self, request: Request) -> bool:
+        if request.after < self._unbroken_from or request.id in self._seen:
+            return True
+        self._seen[request.id] = self._next
+        if len(self._seen) > _REMEMBERED:
+            self._unbroken_from = max(self._unbroken_from, self._seen.popitem(last=False)[1])
+        return False
 
 
 class Control:
@@ -30,6 +56,7 @@ class Control:
         self._builder = ViewBuilder(channel.key.hashes, item_limit)
         self._view = View()
         self._viewed = 0  # The offset that the view stands at.
+        self._replays = _Replays()
         self._obstacle: str | None = None  # An earlier claim that this key cannot open.
 
     def catch_up(self, until_claimed: bool = False) -> View:
@@ -48,9 +75,12 @@ class Control:
         self._tail.skip()
 
     def _take(self, record: Record) -> None:
+        self._replays.reach(record.offset)
         if record.value is None:
             self._builder.delete(key_of(record))
         elif received := self._tail.assemble(record, self._tail.open(record)):
+            if isinstance(received.message, Request) and self._replays.includes(received.message):
+                return
             try:
                 self._builder.add(received, self._steady())
             except Unreadable as error:

@@ -38,36 +38,41 @@ class Copied(msgspec.Struct, frozen=True):
     checksum: Natural = 0  # The CRC-32C of the last copy, to know the log by.
 
 
-class Upgraded(msgspec.Struct, frozen=True):
-    claim: Id  # The prefix's in format 1, which its segments name.
-    partitions: tuple[Copied, ...]
-
-
 class Claim(Message, kw_only=True):
     """It gives the prefix to the key that sealed it, and fixes its partitions for good."""
 
     seal: ClassVar[Seal] = Seal.CLAIM
     partitions: Annotated[int, Meta(ge=1, le=10_000)]
-    upgraded: Upgraded | None = None
-
-    def __post_init__(self) -> None:
-        if self.upgraded and len(self.upgraded.partitions) != self.partitions:
-            raise ValueError("`upgraded` needs an entry for each partition")
 
     @property
     def record_name(self) -> str:
-        return "claim"
+        return f"claim/{self.partitions}"
 
 
 class UpgradeBegun(Message, kw_only=True):
     """Only what lay below these offsets is carried over from format 1."""
 
+    id: Id = field(default_factory=new_id)
+    time: float
     beginnings: tuple[Natural, ...]  # Of `transactions`.
     ends: dict[str, tuple[Natural, ...]]  # Of every topic, by its role.
 
     @property
     def record_name(self) -> str:
-        return "upgrade"
+        return f"upgrade/{self.id}"
+
+
+class Upgraded(Message, kw_only=True):
+    """All of it has been copied. Should two runs have overlapped, the one whose copies end first holds."""
+
+    id: Id = field(default_factory=new_id)
+    claim: Id  # The prefix's in format 1, which its segments name.
+    partitions: tuple[Copied, ...]
+    ends: dict[str, tuple[Natural, ...]]  # The marker's.
+
+    @property
+    def record_name(self) -> str:
+        return f"upgraded/{self.id}"
 
 
 class Item(msgspec.Struct):

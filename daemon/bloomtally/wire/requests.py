@@ -8,7 +8,7 @@ from msgspec import Meta, field
 from bloomtally.counting.selection import Cut, Scope
 from bloomtally.mining.query import Query
 from bloomtally.wire.control import Filter, Hour, Hours, Listed
-from bloomtally.wire.envelope import Id, Message, new_id
+from bloomtally.wire.envelope import Id, Message, Natural, new_id
 
 
 class Wanted(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
@@ -27,6 +27,7 @@ class Wanted(msgspec.Struct, kw_only=True, frozen=True, omit_defaults=True):
 class Request(Message, kw_only=True):
     id: Id = field(default_factory=new_id)
     timeout: Annotated[float, Meta(ge=0)]  # Seconds from when a worker sees it, so no two clocks need agree.
+    after: Natural = 0  # Where `control` ended just before it was written, which is how a replay is known.
 
     @property
     def record_name(self) -> str:

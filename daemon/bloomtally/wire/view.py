@@ -14,6 +14,7 @@ from bloomtally.wire.control import (
     Announcement,
     Batch,
     Claim,
+    Copied,
     Delivery,
     Job,
     JobChange,
@@ -22,13 +23,14 @@ from bloomtally.wire.control import (
     Recipient,
     Retraction,
     UpgradeBegun,
+    Upgraded,
 )
 from bloomtally.wire.envelope import Received
 from bloomtally.wire.reasons import Unreadable
 from bloomtally.wire.requests import Census, Question, Request, Round, StatusRequest
 
 _Lasting: TypeAlias = (
-    Claim | UpgradeBegun | Batch | Delivery | Abandonment | Retraction | Job | JobRemoved | ReaderRemoved
+    Claim | UpgradeBegun | Upgraded | Batch | Delivery | Abandonment | Retraction | Job | JobRemoved | ReaderRemoved
 )
 ControlMessage: TypeAlias = _Lasting | Announcement | Question | Round | Census | StatusRequest
 
@@ -44,8 +46,9 @@ class Asked:
 class View:
     """`control` as it stood at one offset. It never changes, so any thread may read it."""
 
-    claim: Claim | None = None
+    claim: Claim | None = None  # None too while an upgrade is unfinished.
     upgrade: UpgradeBegun | None = None
+    upgraded: Upgraded | None = None
     items: Announced = field(default_factory=Announced)
     items_past: int | None = None  # The limit, once more items than that were announced.
     groups: Mapping[str, str] = field(default_factory=dict)  # Labels, by tag.
@@ -64,6 +67,10 @@ class View:
             raise LimitError(f"over {self.items_past:,} items are announced: raise limits.items")
         return self.items
 
+    def copied(self, partition: int) -> Copied:
+        partitions = self.upgraded.partitions if self.upgraded else ()
+        return partitions[partition] if partition < len(partitions) else Copied()
+
     def is_retracted(self, batch: str) -> bool:
         return int(batch, 16) in self.retracted
 
@@ -80,6 +87,7 @@ class ViewBuilder:
         self._item_limit = item_limit
         self._view = View()
         self._outdated = False  # A lasting message has come since the view was made.
+        self._claim: Claim | None = None
         self._groups: dict[str, str] = {}
         self._batches: dict[str, Batch] = {}
         self._deliveries: dict[str, Delivery] = {}
@@ -90,10 +98,11 @@ class ViewBuilder:
         self._requests: dict[str, Asked] = {}  # By their first record key.
         self._needed: set[str] = set()
         self._needless: set[str] = set()
+        self._tidying = True
 
     @property
     def claim(self) -> Claim | None:
-        return self._view.claim
+        return None if self._view.upgrade and not self._view.upgraded else self._claim
 
     def add(self, received: Received[ControlMessage], now: float) -> None:
         message, key = received.message, received.record_keys[0]
@@ -104,25 +113,32 @@ class ViewBuilder:
             self._outdated = True
         elif self._announce(message):
             self._needed.add(key)
-        elif key not in self._needed:
+        elif self._tidying and key not in self._needed:
             self._needless.add(key)
 
     def delete(self, record_key: str) -> None:
         """A tombstone proves nothing, so it removes nothing that lasts."""
         self._requests.pop(record_key, None)
         self._needless.discard(record_key)
+        if record_key in self._needed:  # Another worker saw them in another order, and kept its twin.
+            self._tidying = False
+            self._needless.clear()
 
     def _apply(self, message: _Lasting) -> None:
         match message:
             case Claim():
-                self._view = replace(self._view, claim=self._view.claim or message)
+                self._claim = max(self._claim or message, message, key=lambda claim: claim.partitions)
             case UpgradeBegun():
                 self._view = replace(self._view, upgrade=self._view.upgrade or message)
-            case Batch():
-                self._batches.setdefault(message.id, message)
+            case Upgraded():
+                both = self._view.upgraded or message, message
+                first = min(both, key=lambda upgraded: [copied.copies_end for copied in upgraded.partitions])
+                self._view = replace(self._view, upgraded=first)
+            case Batch() if message.id not in self._batches or message.kind == "stream":
+                self._batches[message.id] = message
             case Delivery() if not self._is_complete(message.batch):
                 self._deliveries[message.batch] = message
-            case Abandonment() if not self._is_complete(message.batch):
+            case Abandonment():
                 self._abandoned.add(message.batch)
             case Retraction():
                 self._retracted.update(message.batches)
@@ -161,14 +177,17 @@ class ViewBuilder:
         return replace(self._view, requests=requests, needless=frozenset(self._needless))
 
     def _with_lasting(self) -> View:
-        files = {batch.id for batch in self._batches.values() if batch.kind == "file"}
-        retracted = self._retracted | (self._abandoned & files)
+        """Wherever a producer's messages disagree, the baskets count. So no producer can take any back."""
+        files = (batch.id for batch in self._batches.values() if batch.kind == "file")
+        unfinished = {batch for batch in files if not self._is_complete(batch)}
+        retracted = self._retracted | (self._abandoned & unfinished)
         return replace(
             self._view,
+            claim=self.claim,
             groups=dict(self._groups),
             batches=dict(self._batches),
             deliveries=dict(self._deliveries),
-            incomplete=frozenset(int(batch, 16) for batch in files - retracted if not self._is_complete(batch)),
+            incomplete=frozenset(int(batch, 16) for batch in unfinished - retracted),
             retracted=frozenset(int(batch, 16) for batch in retracted),
             jobs={name: self._for_readers_left(job) for name, job in self._changes.items() if isinstance(job, Job)},
             job_numbers={name: change.number for name, change in self._changes.items()},

@@ -140,14 +140,21 @@ class Files:
         view = session.control.catch_up()
         if view.is_retracted(batch.id):
             raise InputError("the batch was retracted while it was being sent, so none of it counts: send it again")
-        others = [other for other in _namesakes(view, batch) if other.id != batch.id]
-        counting = sum(int(other.id, 16) not in view.incomplete for other in others)
-        if self._replacing and others:
-            session.channel.send("control", *retractions([other.id for other in others], delivery))
+        # Not those still being sent, or two senders could retract each other.
+        replaced = _counting_namesakes(view, batch) if self._replacing else []
+        if replaced:
+            session.channel.send("control", *retractions(replaced, delivery))
         elif delivery:
             session.channel.send("control", delivery)
-        sent = described(session, session.control.catch_up(), batch)
-        return replace(sent, replaced=counting) if self._replacing else replace(sent, namesakes=counting)
+        view = session.control.catch_up()
+        return replace(
+            described(session, view, batch), replaced=len(replaced), namesakes=len(_counting_namesakes(view, batch))
+        )
+
+
+def _counting_namesakes(view: View, batch: Batch) -> list[str]:
+    others = (other.id for other in _namesakes(view, batch) if other.id != batch.id)
+    return [other for other in others if int(other, 16) not in view.incomplete]
 
 
 def _namesakes(view: View, batch: Batch) -> list[Batch]:

@@ -14,13 +14,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from bloomtally.encoding.keys import Key, keyed_hash
+from bloomtally.limits import FRAME_BYTES
 from bloomtally.transport.log import Record
 from bloomtally.wire import frames
-from bloomtally.wire.control import Batch, Delivery, Item, Job
+from bloomtally.wire.control import Batch, Delivery, Item, Job, JobName
 from bloomtally.wire.envelope import Id, Natural
+from bloomtally.wire.releases import Release
 
 _FRAME_START = b"BTF\x01"
-STARTS = _FRAME_START, b"{"
 
 _HEADER = struct.Struct("<4sI8sQQ")
 _RUN = struct.Struct("<12xHBB")
@@ -37,7 +38,7 @@ class Claim(msgspec.Struct):
 
 class Decision(msgspec.Struct):
     id: Id
-    job: str
+    job: JobName
     number: Natural
     time: float
     definition: str
@@ -67,6 +68,12 @@ def file_digests(key: Key, contents: Sequence[str], terms: Sequence[tuple[str, o
 
 def status_request(name: str, deadline: float) -> tuple[str, bytes]:
     return f"request/{name}", msgspec.json.encode({"type": "status_request", "v": 1, "id": name, "deadline": deadline})
+
+
+def holds_data(record: Record) -> bool:
+    """Whether it looks like a record of format 1, other than the request above."""
+    value = record.value or b""
+    return value.startswith((_FRAME_START, b"{")) and not value.startswith(b'{"type":"status_request"')
 
 
 def messages(records: Iterable[Record]) -> Iterator[tuple[dict[str, Any], bytes]]:
@@ -138,10 +145,18 @@ def latest_decisions(records: Iterable[Record]) -> list[Decision]:
     return list(latest.values())
 
 
+def release_copy(message: dict[str, Any], now: float) -> Release | None:
+    """The upgrade signs it, so it says that it was not signed when it was made."""
+    if release := converted(message, Release):
+        release.published = min(release.published, int(now))
+        release.notes += ("This release was carried over from format 1, which did not prove who wrote it.",)
+    return release
+
+
 def frame_copy(record: Record, key: Key, partition: int, partitions: int, retracted: set[str]) -> bytes | None:
     """The frame in format 2, unless it did not count. Runs and filters are laid out alike in both."""
     value = record.value or b""
-    if len(value) < _HEADER.size:
+    if not _HEADER.size <= len(value) <= FRAME_BYTES:
         return None
     start, runs, key_id, batch, sequence = _HEADER.unpack_from(value)
     table = value[_HEADER.size : _HEADER.size + runs * _RUN.size]

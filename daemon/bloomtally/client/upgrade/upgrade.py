@@ -2,13 +2,14 @@
 
 1. Seal a marker with every topic's end. Only what lies below those offsets is carried over, by any run.
 2. Write sealed copies: of `control`, the frames, the ledger's decisions and the releases. Repeats are harmless.
-3. Seal the claim. No producer or worker uses the prefix before that, and from then on the copies are the truth.
-4. Delete everything below the marker's offsets.
+3. Seal a note of where the copies lie. From then on they are the truth.
+4. Seal the claim. No producer or worker uses the prefix before that.
+5. Delete everything below the marker's offsets.
 """
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 import crc32c
@@ -29,7 +30,8 @@ from bloomtally.transport.topics import Role, topics
 from bloomtally.wire import frames
 from bloomtally.wire.control import Claim, Copied, Recipient, UpgradeBegun, Upgraded, announcements, retractions
 from bloomtally.wire.envelope import new_id
-from bloomtally.wire.releases import Confirmation, Decision, Release
+from bloomtally.wire.reasons import Unreadable
+from bloomtally.wire.releases import Confirmation, Decision
 from bloomtally.wire.seals import FrameOpener, FrameSealer
 
 _WORKER_SECONDS = 2.0  # A running worker of format 1 replies within half a second.
@@ -48,12 +50,15 @@ class Upgrade(Connection):
         self.channel.require(*topics())
         with closing(Control(self.channel, self.config.limits.items)) as control:
             view = control.catch_up()
-        if view.claim and not view.upgrade:
-            return Outcome(False, ())
-        marker = view.upgrade or self._begin()
+            if view.claim and not view.upgraded:
+                return Outcome(False, ())
+            if view.upgraded is None:
+                self._carry_over(self._begin(view.upgrade))
+            upgraded = control.catch_up().upgraded
+        assert upgraded, "it was read back"
         if not view.claim:
-            self._carry_over(marker)
-        return Outcome(not view.claim, [*self._delete(marker), *self._latecomers(marker)])
+            self.channel.send("control", Claim(partitions=len(upgraded.partitions)))
+        return Outcome(not view.claim, [*self._delete(upgraded), *self._latecomers(upgraded)])
 
     def _ends(self, role: Role) -> tuple[int, ...]:
         log, topic = self.channel.log, self.channel.topic(role)
@@ -78,11 +83,14 @@ class Upgrade(Connection):
             )
         return control, control.claim
 
-    def _begin(self) -> UpgradeBegun:
+    def _begin(self, earlier: UpgradeBegun | None) -> UpgradeBegun:
         partitions = self._read_control(self.channel.end("control"))[1].partitions
         self._check_no_worker()
+        if earlier:
+            return earlier
         beginnings = self.channel.log.beginnings(self.channel.topic("transactions"), range(partitions))
         marker = UpgradeBegun(
+            time=time.time(),
             beginnings=tuple(beginnings[partition] for partition in range(partitions)),
             ends={role: self._ends(role) for role in topics()},
         )
@@ -113,9 +121,10 @@ class Upgrade(Connection):
         copies = [
             self._copy_frames(marker, number, claim.partitions, control.retracted) for number in range(claim.partitions)
         ]
-        self._copy_decisions(marker, control, unnamed.address)
-        self._copy_releases(marker, unnamed.address)
-        self.channel.send("control", Claim(partitions=claim.partitions, upgraded=Upgraded(claim.id, tuple(copies))))
+        decisions = format_1.latest_decisions(self._records("ledger", marker.ends["ledger"][0]))
+        self._copy_decisions(marker, decisions, control, unnamed.address)
+        self._copy_releases(marker, {decision.job: decision.number for decision in decisions}, unnamed.address)
+        self.channel.send("control", Upgraded(claim=claim.id, partitions=tuple(copies), ends=marker.ends))
 
     def _copy_frames(self, marker: UpgradeBegun, partition: int, partitions: int, retracted: set[str]) -> Copied:
         topic, end = self.channel.topic("transactions"), marker.ends["transactions"][partition]
@@ -140,10 +149,12 @@ class Upgrade(Connection):
         copies = (opener.open(partition, [record.value])[0][0] for record in records)
         return max((frames.old_offset_of(frame) for frame in copies if frame), default=-1)
 
-    def _copy_decisions(self, marker: UpgradeBegun, control: format_1.Control, reader: str) -> None:
+    def _copy_decisions(
+        self, marker: UpgradeBegun, decisions: list[format_1.Decision], control: format_1.Control, reader: str
+    ) -> None:
         retracted = tuple(sorted(int(batch, 16) for batch in control.retracted))
-        for serial, old in enumerate(format_1.latest_decisions(self._records("ledger", marker.ends["ledger"][0])), 1):
-            if (release := format_1.converted(old.release, Release)) is None:
+        for serial, old in enumerate(decisions, 1):
+            if (release := format_1.release_copy(old.release, marker.time)) is None or release.job != old.job:
                 continue
             unchanged = old.job in control.jobs and control.definitions[old.job] == old.definition
             decision = Decision(
@@ -159,20 +170,21 @@ class Upgrade(Connection):
             )
             self.channel.send("ledger", decision, Confirmation(serial=serial, decision=old.id))
 
-    def _copy_releases(self, marker: UpgradeBegun, reader: str) -> None:
+    def _copy_releases(self, marker: UpgradeBegun, decided: dict[str, int], reader: str) -> None:
+        """Each once, and only up to the numbers that the ledger had decided."""
         numbers: dict[str, int] = {}
         for message, _ in format_1.messages(self._records("results", marker.ends["results"][0])):
-            release = format_1.converted(message, Release) if message.get("key") == self.key.id else None
-            if release and release.number > numbers.get(release.job, 0):
+            release = format_1.release_copy(message, marker.time) if message.get("key") == self.key.id else None
+            if release and numbers.get(release.job, 0) < release.number <= decided.get(release.job, 0):
                 self.channel.publish(release.job, release.number, msgspec.json.encode(release), [reader])
                 numbers[release.job] = release.number
 
-    def _latecomers(self, marker: UpgradeBegun) -> Iterator[str]:
+    def _latecomers(self, upgraded: Upgraded) -> Iterator[str]:
         """Records of format 1 that came after the marker. They lie among sealed ones, and so cannot be deleted."""
         for role in topics():
             late = sum(
-                (record.value or b"").startswith(format_1.STARTS)
-                for partition, (start, stop) in enumerate(zip(marker.ends[role], self._ends(role), strict=False))
+                format_1.holds_data(record)
+                for partition, (start, stop) in enumerate(zip(upgraded.ends[role], self._ends(role), strict=False))
                 for record in self._records(role, stop, partition, start)
             )
             if late:
@@ -181,10 +193,26 @@ class Upgrade(Connection):
                     "upgrade had begun. They do not count. Stop their sender, and send them again with this release."
                 )
 
-    def _delete(self, marker: UpgradeBegun) -> Iterator[str]:
+    def _is_all_old(self, role: Role, partition: int, end: int) -> bool:
+        """Whether there are records below that offset, and none is sealed. The topic may have been made anew."""
+        ends, opener = self._ends(role), FrameOpener(self.key, self.channel.topic(role))
+        if partition >= len(ends) or ends[partition] < end:
+            return False
+        found = False
+        for record in self._records(role, end, partition):
+            found = True
+            with suppress(Unreadable):
+                if opener.open(partition, [record.value])[0][0] or self.channel.open(role, record):
+                    return False
+        return found
+
+    def _delete(self, upgraded: Upgraded) -> Iterator[str]:
         log = self.channel.log
         for role in topics():
-            topic, ends = self.channel.topic(role), dict(enumerate(marker.ends[role]))
+            topic = self.channel.topic(role)
+            ends = {at: end for at, end in enumerate(upgraded.ends[role]) if self._is_all_old(role, at, end)}
+            if not ends:
+                continue
             reason = "the broker kept them"
             try:
                 log.truncate(topic, ends)

@@ -34,6 +34,8 @@ class Writer:
         # A throttling broker reads nothing more for a while, so a second request would time out unread.
         self._network = _ProducerNetwork({"max_in_flight_requests_per_connection": 1, **options})
         self._producer = self._network.client(KafkaProducer, delivery_timeout_ms=_NEVER_MS)
+        # Its own handler would close it at exit before a bloomtally.Producer has sent what is still waiting.
+        self._producer._unregister_cleanup()
 
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         try:

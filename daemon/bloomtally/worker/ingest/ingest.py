@@ -78,27 +78,32 @@ class Ingest:
         }
         try:
             for number in sorted(held - self._partitions.keys()):
-                store = self._open(number, claim)
-                self._check_known(store, view, claim)
+                if beyond := self._folder.partitions() - every:
+                    raise InputError(
+                        f"{self._folder.path} has a partition {max(beyond)}, and the prefix's claim only {len(every)} "
+                        "partitions: check --prefix, or use an empty --state-dir"
+                    )
+                store = self._open(number, view)
+                self._check_known(store, view)
                 self._partitions[number] = Partition(self._setting, self._opener, claim, store)
                 logger.info("holding partition %d from offset %d", number, store.hole()[0])
             dormant = self._folder.partitions() & every - held if every - held else set()
-            self._dormant.tidy(dormant, claim, terms, lambda number: self._open(number, claim))
+            self._dormant.tidy(dormant, view, terms, lambda number: self._open(number, view))
             self.problem = None
         except OSError as error:
             self.problem = f"cannot use {self._folder.path}: {error.strerror}"
 
-    def _open(self, number: int, claim: Claim) -> PartitionStore:
+    def _open(self, number: int, view: View) -> PartitionStore:
         channel = self._setting.channel
-        names = [channel.prefix, *([claim.upgraded.claim] if claim.upgraded else [])]
+        names = [channel.prefix, *([view.upgraded.claim] if view.upgraded else [])]
         claims = [f"{channel.key.id}/{name}" for name in names]
         return PartitionStore(self._folder.partition(number), number, claims, self._setting.metrics.repairs.inc)
 
     @staticmethod
-    def _check_known(store: PartitionStore, view: View, claim: Claim) -> None:
+    def _check_known(store: PartitionStore, view: View) -> None:
         """Every batch is listed before its frames, except in format 1."""
         batches = [f"{batch:016x}" for segment in store.segments for batch in segment.table.batches]
-        if batches and not claim.upgraded and view.batches.keys().isdisjoint(batches):
+        if batches and not view.upgraded and view.batches.keys().isdisjoint(batches):
             raise InputError(
                 f"`control` knows none of the batches in {store.folder}, so it was made anew and their items are lost: "
                 "restore it, or use an empty --state-dir and a new --prefix"

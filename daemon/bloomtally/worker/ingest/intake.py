@@ -108,7 +108,7 @@ class Intake:
             unseen = self._store.unseen(filters.runs)
             kept = filters.take(unseen & ~is_retracted(filters.runs, retracted))
             listed = union(self._lists if len(kept) else [])
-            counted = _frames(filters.runs[unseen])
+            counted = _frames(kept.runs)
             self._store.append(kept, listed, self.start, self.position, last_record=self._last_record, frames=counted)
         metrics.baskets.inc(int(kept.runs["rows"][kept.runs["flags"] & BLANK == 0].sum()))
         metrics.repeats.inc(int(filters.runs["rows"][~unseen].sum()))

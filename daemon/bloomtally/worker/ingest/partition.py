@@ -10,7 +10,7 @@ from bloomtally.counting.filters import Filters
 from bloomtally.store.partition import PartitionStore
 from bloomtally.store.tidying import union
 from bloomtally.transport.log import Fetched
-from bloomtally.wire.control import Claim, Copied
+from bloomtally.wire.control import Claim
 from bloomtally.wire.requests import Gap
 from bloomtally.wire.seals import FrameOpener
 from bloomtally.wire.view import View
@@ -27,9 +27,8 @@ _RETRY_SECONDS = 1.0
 logger = logging.getLogger(__name__)
 
 
-def source_of(setting: Setting, claim: Claim, partition: int, end: int) -> Source:
-    copied = claim.upgraded.partitions[partition] if claim.upgraded else Copied()
-    return Source(setting.channel.log, setting.channel.topic("transactions"), partition, end, copied)
+def source_of(setting: Setting, view: View, partition: int, end: int) -> Source:
+    return Source(setting.channel.log, setting.channel.topic("transactions"), partition, end, view.copied(partition))
 
 
 class Partition:
@@ -128,7 +127,7 @@ class Partition:
     def _open(self, view: View) -> None:
         self.checkpoint(view)
         self._intake = None
-        self._source = source = source_of(self._setting, self._claim, self.store.partition, self._end)
+        self._source = source = source_of(self._setting, view, self.store.partition, self._end)
         if gap := source.gap(self.store):
             self._stop_at(gap)
         elif self._verify(view):
