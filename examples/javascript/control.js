@@ -26,7 +26,7 @@ export class Control {
     if (this.#claim) return this.#claim;
     if (!this.#obstacle) {
       const partitions = (await this.#log.offsets(`${this.#prefix}.transactions`)).length;
-      const record = await this.tell("claim", { type: "claim", partitions });
+      const record = await this.tell(`claim/${partitions}`, { type: "claim", partitions });
       await this.#catchUp();
       if (!this.#obstacle) return this.#claim;
       await this.#log.append(this.#topic, { ...record, value: null }); // Another key came a moment earlier.

@@ -9,10 +9,10 @@ import pytest
 from bloomtally import Producer, Reader
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.client.owner.asking import Asking
-from bloomtally.client.period import Period
 from bloomtally.client.producer.files import Files
 from bloomtally.errors import LimitError
 from bloomtally.transport.topics import topics
+from bloomtally.wire.requests import Wanted
 from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
@@ -66,7 +66,7 @@ def world(folder: Path):
         eventually(lambda: acme.latest("own").baskets == 1500)
 
         assert owner.ask(min_count=1, rounds="owner").counts == owner.ask(min_count=1).counts
-        assert sum(Asking(owner, Period(), 60).census("group").values()) == len(STANDING)
+        assert sum(Asking(owner, Wanted(), 60, lambda: None).census("group").values()) == len(STANDING)
         assert owner.status()
         deployment.log.append("bloomtally.transactions", 0, None, b"stray")
         eventually(lambda: deployment.records("rejects"))

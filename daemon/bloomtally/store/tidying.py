@@ -71,7 +71,7 @@ def _rewrite(
     since: int | None = None,
     gone: frozenset[int] = frozenset(),
 ) -> None:
-    """Put one segment in the place of some neighbours. The frames of batches that are `gone` no longer count as held."""
+    """Put one segment in the place of some neighbours. Batches that are `gone` no longer count as held."""
     for segment in old:
         try:
             segment.verify()

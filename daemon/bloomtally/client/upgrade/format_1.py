@@ -22,6 +22,7 @@ from bloomtally.wire.envelope import Id, Natural
 from bloomtally.wire.releases import Release
 
 _FRAME_START = b"BTF\x01"
+STARTS = _FRAME_START, b"{"  # Of any record's value.
 
 _HEADER = struct.Struct("<4sI8sQQ")
 _RUN = struct.Struct("<12xHBB")
@@ -68,12 +69,6 @@ def file_digests(key: Key, contents: Sequence[str], terms: Sequence[tuple[str, o
 
 def status_request(name: str, deadline: float) -> tuple[str, bytes]:
     return f"request/{name}", msgspec.json.encode({"type": "status_request", "v": 1, "id": name, "deadline": deadline})
-
-
-def holds_data(record: Record) -> bool:
-    """Whether it looks like a record of format 1, other than the request above."""
-    value = record.value or b""
-    return value.startswith((_FRAME_START, b"{")) and not value.startswith(b'{"type":"status_request"')
 
 
 def messages(records: Iterable[Record]) -> Iterator[tuple[dict[str, Any], bytes]]:

@@ -53,7 +53,7 @@ class Upgrade(Connection):
             if view.claim and not view.upgraded:
                 return Outcome(False, ())
             if view.upgraded is None:
-                self._carry_over(self._begin(view.upgrade))
+                self._carry_over(view.upgrade or self._begin())
             upgraded = control.catch_up().upgraded
         assert upgraded, "it was read back"
         if not view.claim:
@@ -83,11 +83,9 @@ class Upgrade(Connection):
             )
         return control, control.claim
 
-    def _begin(self, earlier: UpgradeBegun | None) -> UpgradeBegun:
+    def _begin(self) -> UpgradeBegun:
         partitions = self._read_control(self.channel.end("control"))[1].partitions
         self._check_no_worker()
-        if earlier:
-            return earlier
         beginnings = self.channel.log.beginnings(self.channel.topic("transactions"), range(partitions))
         marker = UpgradeBegun(
             time=time.time(),
@@ -183,7 +181,7 @@ class Upgrade(Connection):
         """Records of format 1 that came after the marker. They lie among sealed ones, and so cannot be deleted."""
         for role in topics():
             late = sum(
-                format_1.holds_data(record)
+                (record.value or b"").startswith(format_1.STARTS)
                 for partition, (start, stop) in enumerate(zip(upgraded.ends[role], self._ends(role), strict=False))
                 for record in self._records(role, stop, partition, start)
             )
