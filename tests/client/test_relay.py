@@ -126,6 +126,15 @@ def test_a_catalogue_of_other_items_stops_the_relay(shop, tmp_path):
     assert not shop.commits
 
 
+def test_an_id_that_stands_for_none_stops_the_relay(shop):
+    shop.place(BASKETS[:20], first_id=1000)
+    shop.put({"id": "guest", "items": ["tea"]})
+    shop.put({"id": "guest", "items": ["rum"]})
+    assert "--missing=guest" in shop.relay(BY_ID)
+    assert not shop.relay(OrderFormat("items", order_id="id", missing=["guest"]))
+    shop.holds([*BASKETS[:20], ["tea"], ["rum"]])
+
+
 @pytest.mark.parametrize("lost", ["offsets", "orders"])
 def test_what_kafka_lost_stops_the_relay_until_told(shop, lost):
     shop.place(BASKETS[:100])

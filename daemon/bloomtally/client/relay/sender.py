@@ -1,9 +1,10 @@
 """A relay's side of the prefix: its batches, and its ranges as frames."""
 
 import logging
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
 
+from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.client.producer.session import Session
 from bloomtally.client.producer.stream import Frame, Stream, delivery_of, new_batch
@@ -15,6 +16,7 @@ from bloomtally.service.clock import Clock
 from bloomtally.wire.control import Batch
 
 _ORDERS_TO_JUDGE = 20  # So many orders with no item of the catalogue are not just of new products.
+_IDS_TO_JUDGE = 200
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +34,7 @@ class Sender:
         self._terms = session.digest("relay", *format.terms())
         self._stream = Stream(session)
         self._vocabulary = Vocabulary(format.categories, format.missing)
+        self._recent_ids: deque[str] = deque(maxlen=_IDS_TO_JUDGE)
         self._packed = 0
         self._uncategorised = 0
 
@@ -71,10 +74,17 @@ class Sender:
         chunk = lane.pile.chunk(self._vocabulary)
         self._packed += lane.pile.baskets
         self._check_catalog()
+        if chunk.orders and not lane.is_replay:
+            self._check_ids(chunk.orders)
         # A range has no more frames than records, so numbering them from its first offset never collides.
         packed = self._stream.pack(chunk, batch, start, cancelled=lane.pile.cancelled)
         self._stream.announce(chunk)
         return packed
+
+    def _check_ids(self, ids: Sequence[str]) -> None:
+        """All orders under an id such as "guest" would be taken for versions of one. A live range is often tiny."""
+        check_no_stand_in([*self._recent_ids, *ids], "order id")
+        self._recent_ids += ids
 
     def _check_catalog(self) -> None:
         uncategorised = len(self._vocabulary.uncategorised)
