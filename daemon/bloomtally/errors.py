@@ -32,6 +32,10 @@ class StaleError(BloomtallyError):
     """The newest release is older than the reader allows."""
 
 
+class WithdrawnError(StaleError):
+    """The newest release was withdrawn, and no other has followed it yet."""
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module that only an optional extra installs."""
     try:

@@ -4,19 +4,11 @@ from bloomtally.errors import InputError, LimitError, import_extra
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.native.arrays import Counts, Indices, Items, Mask, Words, spans, starts_of
 from bloomtally.native.kernel import kernel, popcount, trailing_zeros
-from bloomtally.release.hooks import (
-    MIN_BLOCK,
-    Case,
-    EarlierRelease,
-    Finding,
-    Policy,
-    Sample,
-    Verdict,
-    hookimpl,
-)
+from bloomtally.release.earlier import UNBOUNDED, EarlierRelease, union
+from bloomtally.release.hooks import Case, Finding, Policy, Sample, Verdict, hookimpl
 
 __all__ = [
-    "MIN_BLOCK",
+    "UNBOUNDED",
     "Case",
     "Counts",
     "EarlierRelease",
@@ -39,4 +31,5 @@ __all__ = [
     "spans",
     "starts_of",
     "trailing_zeros",
+    "union",
 ]

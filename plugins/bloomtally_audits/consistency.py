@@ -7,7 +7,7 @@ sample must leave no cell of a maximal set below zero.
 
 import numpy as np
 
-from bloomtally.plugin import Case, Finding, Itemsets, Level, Mask, Verdict, hookimpl
+from bloomtally.plugin import Case, Counts, Finding, Itemsets, Level, Mask, Verdict, hookimpl
 from bloomtally_audits.inverse import Bounds
 from bloomtally_audits.inverse.cells import negative_cell
 from bloomtally_audits.inverse.published import counts_in
@@ -31,27 +31,35 @@ def _in_table(case: Case) -> Finding | None:
         fault = (
             _first(level, subsets.min(axis=1) < 0, "{0} is released without one of its subsets")
             or _first(level, level.find(level.sets) != np.arange(len(level)), "{0} is released twice")
-            or _first(level, level.counts < case.threshold, "{0} is released below the threshold")
+            or _first(level, _due(case, level) < case.threshold, "{0} is released below the threshold")
         )
         if fault:
             return fault
     for level in case.border[: case.max_length]:
-        if fault := _first(level, level.counts >= case.threshold, "{0} reaches the threshold but is left out"):
+        if fault := _first(level, _due(case, level) >= case.threshold, "{0} reaches the threshold but is left out"):
             return fault
     return None
 
 
 def _in_rounding(case: Case) -> Finding | None:
     base = case.policy.base
-    if case.release.baskets != case.exact.baskets // base * base or case.threshold % base:
+    total, most = case.release.baskets, case.exact.baskets + (case.policy.min_group - 1) * bool(len(case.previous))
+    if total not in (case.exact.baskets // base * base, most // base * base) or case.threshold % base:
         return Finding(f"the total or the threshold is not rounded to {base}")
     if len(case.release) != len(case.exact):
         return Finding(f"{len(case.release):,} sets are released, of {len(case.exact):,} counted")
     for level in case.exact.levels:
-        wrong = counts_in(case.release.levels, level.sets) != level.counts // base * base
+        wrong = counts_in(case.release.levels, level.sets) != _due(case, level)
         if fault := _first(level, wrong, f"the count of {{0}} is not rounded down to a multiple of {base}"):
             return fault
     return None
+
+
+def _due(case: Case, level: Level) -> Counts:
+    """The counts to publish for these true ones."""
+    base = case.policy.base
+    kept = np.minimum(counts_in(case.previous.levels, level.sets), level.counts + case.policy.min_group - 1)
+    return np.maximum(level.counts, kept) // base * base
 
 
 def _in_counts(case: Case) -> Finding | None:

@@ -5,10 +5,12 @@ is taken to know which sets are hidden.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from bloomtally.plugin import Case, Finding, Verdict, hookimpl
+import numpy as np
+
+from bloomtally.plugin import Case, EarlierRelease, Finding, Verdict, hookimpl
 from bloomtally_audits.inverse import Bounds, Budget, Group, Published, bounds
+from bloomtally_audits.inverse.published import counts_in
 from bloomtally_audits.inverse.window import MAX_ITEMS
 from bloomtally_audits.sentences import first_of
 from bloomtally_audits.witness.check import Target
@@ -24,7 +26,7 @@ def bloomtally_audit(case: Case) -> Verdict:
         return Verdict("passed")
     budget, width = Budget(case.policy.budget), case.policy.min_group
     visible = Published.of(case).hiding(hidden)
-    target = replace(Target.of(case), published=visible)
+    target = Target.of(case, lambda each: Published.of(each).hiding(hidden))
     derived, doubtful = [], []
     for itemset in hidden:
         known = _bounds(visible, itemset)
@@ -51,9 +53,15 @@ def _published_before(case: Case, hidden: tuple[tuple[int, ...], ...]) -> Iterat
     """Holding this release would not take those back, so the owner is only told."""
     for itemset in hidden:
         for earlier in reversed(case.earlier):
-            if itemset in earlier.counts:
+            if _shows(earlier, itemset):
                 yield Finding(
                     f"{{0}} is hidden here, but release {earlier.number} of {earlier.job} shows it",
                     (itemset,),
                 )
                 break
+
+
+def _shows(earlier: EarlierRelease, itemset: tuple[int, ...]) -> bool:
+    if any(set(itemset).issuperset(hidden) for hidden in earlier.hidden):
+        return False
+    return bool(counts_in(earlier.itemsets.levels, np.array([itemset], np.int32))[0] >= 0)

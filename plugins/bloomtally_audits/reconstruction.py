@@ -11,10 +11,9 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from bloomtally.plugin import Case, Finding, InputError, Verdict, hookimpl
+from bloomtally.plugin import UNBOUNDED, Case, Finding, InputError, Verdict, hookimpl
 from bloomtally_audits.inverse import Budget, Group, Published, join, projections_of
 from bloomtally_audits.inverse.lattice import outside
-from bloomtally_audits.inverse.published import UNBOUNDED
 from bloomtally_audits.inverse.window import SOLVED_ITEMS, Window
 from bloomtally_audits.witness.baskets import keeping, size_of
 from bloomtally_audits.witness.check import Target

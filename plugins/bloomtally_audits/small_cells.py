@@ -2,6 +2,7 @@
 
 The witness gives the same release, and still does with any min_group - 1 baskets added. So a group that is
 small in the witness could as well be large: a reader cannot prove any group to be both there and small.
+Where these baskets have been released before, one witness must give all of their releases.
 """
 
 from dataclasses import replace
@@ -38,8 +39,10 @@ def bloomtally_audit(case: Case) -> Verdict:
     intervals.probe(min_group, budget)
     if len(intervals.small(min_group)):
         return _disclosing(case, intervals)
+    if case.same_baskets:
+        cause += ", also for " + ", ".join(sorted({other.job for other in case.same_baskets})) + " on these baskets"
     text = f"no witness shows that groups of under {min_group} baskets stay hidden: {cause}"
-    return Verdict("undecided", (Finding(text),), _remedy(case))
+    return Verdict("undecided", (Finding(text),), _remedy(case), cure="coarser")
 
 
 def _intervals(case: Case, published: Published) -> Intervals:
@@ -51,14 +54,13 @@ def _intervals(case: Case, published: Published) -> Intervals:
 
 def _may_have_witness(case: Case) -> bool:
     room = case.policy.min_group - 1
-    narrowed = replace(Published.of(case), base=case.policy.base - room, threshold=case.threshold - room)
-    return narrowed.base > 0 and _intervals(case, narrowed).possible
+    return case.policy.base > room and _intervals(case, replace(Published.of(case), room=room)).possible
 
 
 def _disclosing(case: Case, intervals: Intervals) -> Verdict:
     small = intervals.small(case.policy.min_group)
     findings = (group_finding(group, bounds) for group, bounds in intervals.describe(small))
-    return Verdict("disclosing", first_of(findings, len(small)), _remedy(case))
+    return Verdict("disclosing", first_of(findings, len(small)), _remedy(case), cure="coarser")
 
 
 def _remedy(case: Case) -> str:
@@ -66,4 +68,4 @@ def _remedy(case: Case) -> str:
     if base < min_group:
         return f"raise --base to {2 * min_group}, lower --min-group to {base}, or release with --uncertified"
     shorter = f", set --max-length {min(longest - 1, 3)}" if longest > 1 else ""
-    return f"raise --min-support, raise --base (try {5 * base}){shorter}, or release with --uncertified"
+    return f"drop --strict, raise --min-support or --base (try {5 * base}){shorter}, or release with --uncertified"

@@ -46,7 +46,7 @@ def rows_of(sample):
 
 
 def plain_case(rows, threshold, max_length=None, step=1, watched=None, **policy):
-    """One block, with one basket in `step` as the sample. `watched` is a fixed list, closed under subsets."""
+    """A first release, with one basket in `step` as the sample. `watched` is a fixed list, closed under subsets."""
     policy, items = Policy(**policy), set().union(*rows)
     counts = {
         s: n
@@ -77,8 +77,6 @@ def plain_case(rows, threshold, max_length=None, step=1, watched=None, **policy)
         border=tuple(border),
         listed=watched is not None,
         sample=sample_of(rows[::step]),
-        blocks=np.array([0]),
-        block_sizes=np.array([len(rows)]),
     )
 
 

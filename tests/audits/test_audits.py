@@ -106,45 +106,37 @@ def test_consistency(case, fault):
     assert fault is None or fault in said(verdict)
 
 
-def earlier(case, blocks):
-    release = case.release
-    return EarlierRelease("old", 1, case.policy.base, release.baskets, dict(release), np.array(blocks))
+def earlier(case, **fields):
+    return EarlierRelease("old", 1, case.policy.base, case.release, case.threshold, **fields)
 
 
-@pytest.mark.parametrize(
-    ("blocks", "sizes", "fault"),
-    [
-        ([3, 7], [100, 337], None),
-        ([3, 4], [436, 1], "block 4 holds only 1"),
-        ([3, 4], [200, 200], "its blocks hold 400"),
-        ([3, 3], [200, 237], "not distinct"),
-    ],
-)
-def test_only_whole_blocks_pass(blocks, sizes, fault):
-    case = replace(plain_case(SPARSE, 30), blocks=np.array(blocks), block_sizes=np.array(sizes))
-    verdict = differencing.bloomtally_audit(case)
-    assert (verdict.outcome == "passed") == (fault is None)
-    assert fault is None or fault in said(verdict)
+def test_a_release_waits_where_it_would_pin_a_step():
+    def table(number, pairs):
+        counts = {(0,): 500, (1,): 400, (0, 1): 200, (2,): 400, (0, 2): 200, (3,): 400, (0, 3): 200}
+        return Itemsets.of(1000 * number, counts | dict.fromkeys(pairs, 210))
+
+    # Tea stands still at 500 to 509 while its pairs tick over, each of which takes a new basket with tea.
+    ticks = [[], [(0, 1)], [(0, 1), (0, 2)], [(0, 1), (0, 2), (0, 3)]]
+    releases = [EarlierRelease("test", n, 10, table(n, pairs)) for n, pairs in enumerate(ticks, 1)]
+    case = replace(plain_case(SPARSE, 30, min_group=8), max_length=2)
+    assert differencing.bloomtally_audit(replace(case, release=releases[2].itemsets, earlier=releases[:2])).cure is None
+    case = replace(case, release=releases[3].itemsets)
+    verdict = differencing.bloomtally_audit(replace(case, earlier=releases[:3]))
+    assert (verdict.outcome, verdict.cure) == ("disclosing", "later")
+    assert "between release 3 of test and this release, 1 to 7 baskets have tea" in said(verdict)
+    unrelated = [replace(release, same_start=False) for release in releases[:3]]
+    assert differencing.bloomtally_audit(replace(case, earlier=unrelated)).outcome == "passed"
 
 
-def test_the_base_must_stay_the_same():
-    case = replace(plain_case(SPARSE, 30, base=15), earlier=(earlier(plain_case(SPARSE, 30), [0]),))
-    verdict = differencing.bloomtally_audit(case)
-    assert verdict.outcome != "passed" and "--base 10" in verdict.remedy
-
-
-def test_releases_are_checked_together_on_request():
+def test_an_integer_program_reports_on_request():
     first = [(0, 1)] * 50 + [(0,)] * 50
-    rows = first + [(0, 1)] * 98 + [(1,)] * 2
-    # The earlier release shows only some of its sets, as a job for closed sets does.
-    old = replace(earlier(plain_case(first, 10, base=1), [0]), counts={(0,): 100, (0, 1): 50})
-    case = plain_case(rows, 10, base=1, requested=frozenset(["differencing"]))
-    case = replace(case, blocks=np.array([0, 1]), block_sizes=np.array([100, 100]), earlier=(old,))
-    verdict = differencing.bloomtally_audit(case)
+    case = plain_case(first + [(0, 1)] * 98 + [(1,)] * 2, 10, base=1, requested=frozenset(["differencing"]))
+    case = replace(case, earlier=(earlier(plain_case(first, 10, base=1)),))
+    assert differencing.bloomtally_audit(case).outcome == "disclosing"
+    verdict = differencing.bloomtally_audit(replace(case, policy=replace(case.policy, certify=False)))
     assert verdict.outcome == "passed"
-    assert "in block 1, 1 to 4 baskets have rum but no tea" in said(verdict)
+    assert "between release 1 of old and this release, 1 to 4 baskets have rum but no tea" in said(verdict)
     assert "27 of 27 groups were decided" in said(verdict)
-    assert not differencing.bloomtally_audit(replace(case, policy=replace(case.policy, requested=frozenset()))).findings
 
 
 def test_a_hidden_set_that_can_be_derived_holds_the_release():
@@ -155,7 +147,7 @@ def test_a_hidden_set_that_can_be_derived_holds_the_release():
 
 def test_the_owner_is_told_that_a_hidden_set_went_out_before():
     case = plain_case(SPARSE, 30, hidden=((0, 1),))
-    verdict = hidden_sets.bloomtally_audit(replace(case, earlier=(earlier(case, [0]),)))
+    verdict = hidden_sets.bloomtally_audit(replace(case, earlier=(earlier(case),)))
     assert verdict.outcome == "passed" and "release 1 of old shows it" in said(verdict)
 
 

@@ -77,7 +77,7 @@ def test_a_failing_plugin_holds_its_release_while_counting_goes_on(tmp_path, boo
         assert failures == [1, 1, 3] and {release["job"] for release in site.messages("results")} == {"fine"}
 
         site.succeed("jobs", "add", "certain", "--min-support", 0.1)  # Disabling an audit must not pass for one.
-        eventually(lambda: "small_cells" in job_row(site, "certain")["detail"])
+        eventually(lambda: "--min-group" in job_row(site, "certain")["detail"])
 
 
 @needs_shared
@@ -86,13 +86,13 @@ def test_a_disclosing_release_is_withheld_and_the_owner_is_told_why(site):
         "send",
         site.write("chess.txt", [[f"square-{item}" for item in row] for row in shared_baskets("chess")]),
     )
-    site.succeed("jobs", "add", "chess", "--min-support", "80%")
+    site.succeed("jobs", "add", "chess", "--min-support", "80%", "--strict")
     worker = site.worker().ready()
     eventually(lambda: job_row(site, "chess")["state"] == "held")
     findings, watched = site.succeed("findings").out, site.run("watch", "chess", "--once", "--timeout", "0s")
     assert "disclosing" in findings and "square-" in findings and "--min-support" in findings
     assert (watched.code, site.records("results"), worker.metric("bloomtally_job_held")) == (3, [], 1)
-    assert cli("mine", SHARED / "data/chess.dat.gz", "--min-support", "80%", "--release").code == 3
+    assert cli("mine", SHARED / "data/chess.dat.gz", "--min-support", "80%", "--release", "--strict").code == 3
 
 
 def test_a_local_release_is_what_a_job_publishes(site):
@@ -165,12 +165,12 @@ def test_a_topic_sink_resumes_inside_a_release(deployment):
     deployment.owner.send(BASKETS)
     log, released = deployment.log, deployment.reader.latest("j")
     log.create(dict.fromkeys(("whole", "halted"), Topic(1, {})))
-    TopicSink(log, "whole", "j").write(released)
+    TopicSink(log, "whole", "j", released.key).write(released)
     whole = [record[2:] for record in log.fetch("whole", 0, 0).records]
     for record in whole[:3]:
         log.append("halted", 0, *record)
     for _ in range(2):
-        TopicSink(log, "halted", "j").write(released)
+        TopicSink(log, "halted", "j", released.key).write(released)
     assert [record[2:] for record in log.fetch("halted", 0, 0).records] == whole and len(whole) > 3
 
 

@@ -31,15 +31,15 @@ def timed(deployment, baskets, hours_ago, name=None):
 @needs_shared
 def test_retail_in_pieces_ends_on_the_rounded_plaintext_result(deployment):
     baskets = shared_baskets("retail")
-    deployment.owner.add_job("j", min_support="0.1%", every="0s", rules=False)
+    deployment.owner.add_job("j", min_support="0.1%", every="0s", rules=False, strict=True)
     deployment.owner.send(baskets[:200])
     first = newest(deployment)
     assert first.counts == plain.released(baskets[:200], "0.001")
-    for piece in np.array_split(np.arange(200, len(baskets)), 20):
+    for piece in np.array_split(np.arange(200, len(baskets)), 4):
         deployment.owner.send(baskets[piece[0] : piece[-1] + 1])
         deployment.settled("j")
     last = newest(deployment)
-    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number > 10
+    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number >= 3
     assert set().union(*last.counts) - set().union(*baskets[:40_000])  # Some of its items only came late.
 
 
@@ -114,7 +114,7 @@ def test_a_release_waits_for_new_baskets_and_for_its_time(deployment):
     deployment.owner.add_job("slow", min_support=0.2, every="10m")
     assert newest(deployment).baskets == newest(deployment, "slow").baskets == 200
     deployment.owner.send(EARLY[200:299])
-    assert newest(deployment).number == 1
+    assert newest(deployment).number == 1 and 1 <= deployment.report("j").waits_for <= 21
 
     deployment.owner.send(EARLY[299:])
     assert newest(deployment).baskets == 600
@@ -223,8 +223,11 @@ def test_the_first_decision_wins_and_the_ledger_stays_small(deployment):
         deployment.log.append("bloomtally.ledger", 0, record.key, record.value)
     deployment.log.compact("bloomtally.ledger")
 
-    assert Ledger(deployment.channel).read().latest["j"] == winner
-    assert sum(message["type"] == "decision" for message in deployment.messages("ledger")) == 4 + 2
+    history = Ledger(deployment.channel).read()
+    assert history.latest["j"] == winner and [mark.cover.baskets for mark in history.memory.marks] == [
+        *range(150, 1201, 150)
+    ]
+    assert sum(message["type"] == "decision" for message in deployment.messages("ledger")) == 1 + 2
 
 
 def test_a_release_that_was_decided_but_not_published_goes_out_after_a_restart(deployment):

@@ -1,6 +1,7 @@
 """Seeded walks over everything that can happen to a deployment, beside a plain model of it."""
 
 import json
+import math
 import random
 import shutil
 from collections import defaultdict
@@ -18,6 +19,7 @@ from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.faults import LONG
 
+STEP = 200
 SUPPORT, WINDOWS = "0.05", {"all": None, "short": 5, "long": 30}
 
 
@@ -168,15 +170,33 @@ class Walk:
         assert (mined.baskets, mined.counts) == (len(baskets), plain.at_support(baskets, SUPPORT))
 
     def check_jobs(self):
+        """A release is of some earlier moment, unless a step has come since. Counts may be kept, up to 4 too high."""
         self.past.append(self.standing())
         for name in self.jobs:
             report = self.deployment.settled(name)
-            assert report.state in ("released", "waiting"), report
-            if report.number:
-                release = self.deployment.reader.latest(name)
-                hours = [int(time.timestamp() // 3600) for time in (release.since, release.until) if time]
-                states = (self.chosen(*hours, rows=rows) for rows in reversed(self.past))
-                assert any(release.counts == plain.released(baskets, SUPPORT) for baskets in states)
+            assert report.state in ("released", "waiting", "withdrawn"), report
+            if not report.number or (release := self.deployment.reader.newest(name, 60)).is_notice:
+                continue
+            hours = [int(time.timestamp() // 3600) for time in (release.since, release.until) if time]
+            since = hours[0] if release.since else -math.inf
+            until = hours[-1] if release.until else math.inf
+            states = (self.chosen(since, until, rows=rows) for rows in reversed(self.past))
+            assert any(is_release_of(release, baskets) for baskets in states)
+            totals = [message["baskets"] for message in self.deployment.messages("results") if "baskets" in message]
+            if all(message.get("until") is None for message in self.deployment.messages("results")):
+                assert min(abs(len(self.past[-1]) - total) for total in totals) < STEP + 30, (name, report, totals)
+
+
+def is_release_of(release, baskets):
+    slack, threshold = release.result.slack, release.result.min_count
+    if not 0 <= len(baskets) - release.baskets < 10:
+        return False
+    exact = plain.frequent(baskets, threshold - slack)
+    due = {itemset for itemset, count in exact.items() if count >= threshold}
+    shown = release.counts
+    return due <= shown.keys() and all(
+        -slack <= exact.get(itemset, -9) - count < 10 for itemset, count in shown.items()
+    )
 
 
 @pytest.mark.parametrize("seed", range(40 if LONG else 4))

@@ -61,7 +61,7 @@ _COMMANDS: dict[str, Callable[..., None] | tuple[str, list[Callable[..., None]]]
     "plugins": operate.plugins,
     "jobs": (
         "Standing jobs, which publish audited releases.",
-        [jobs.add, jobs.list_, jobs.remove, jobs.copy],
+        [jobs.add, jobs.change, jobs.list_, jobs.remove, jobs.copy],
     ),
     "readers": ("Who gets which releases.", [readers.list_, readers.remove]),
     "batches": ("What was sent.", [batches.list_, batches.retract]),

@@ -1,4 +1,7 @@
-"""Option groups: a parameter typed as a dataclass stands for one flag for each of its documented fields."""
+"""Option groups: a parameter typed as a dataclass stands for one flag for each of its documented fields.
+
+One typed as Annotated[dict, the dataclass] gets the values as they are, for a command that has the rest elsewhere.
+"""
 
 import csv
 import dataclasses
@@ -113,28 +116,42 @@ def _parameter(group: type[Any], field: dataclasses.Field[Any]) -> inspect.Param
     )
 
 
+def sets_in(texts: list[str] | None) -> tuple[tuple[str, ...], ...]:
+    """Each text is one set, as comma-separated items."""
+    return tuple(map(tuple, csv.reader(texts or (), skipinitialspace=True)))
+
+
+def is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
+
+
 def _value(field: dataclasses.Field[Any], given: Any) -> Any:
     if field.type == _SETS:
-        return tuple(map(tuple, csv.reader(given or (), skipinitialspace=True)))
+        return sets_in(given)
     return tuple(given or ()) if typing.get_origin(field.type) is tuple else given
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     parameters: list[inspect.Parameter] = []
     groups: dict[str, Any] = {}
+    unbuilt: set[str] = set()
     for name, parameter in inspect.signature(command).parameters.items():
-        if dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
+        group = getattr(parameter.annotation, "__metadata__", [parameter.annotation])[0]
+        if isinstance(group, type) and dataclasses.is_dataclass(group):
+            groups[name] = group
+            if group is not parameter.annotation:
+                unbuilt.add(name)
             parameters += (_parameter(groups[name], field) for field in _flags(groups[name]))
         else:
             parameters.append(parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY))
 
     @functools.wraps(command)
     def run(**values: Any) -> None:
-        built = {
-            name: group(**{field.name: _value(field, values.pop(field.name)) for field in _flags(group)})
-            for name, group in groups.items()
-        }
+        built = {}
+        for name, group in groups.items():
+            own = {field.name: _value(field, values.pop(field.name)) for field in _flags(group)}
+            built[name] = own if name in unbuilt else group(**own)
         command(**values, **built)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -7,25 +7,30 @@ from typing import Any
 from bloomtally.analysis.comparing import compare
 from bloomtally.analysis.explaining import explain
 from bloomtally.analysis.part import Part
-from bloomtally.analysis.source import Source
 from bloomtally.client.answers import error_notes, result_notes
-from bloomtally.client.mined import Mined
+from bloomtally.client.mined import Mined, displayed
 from bloomtally.client.naming import Naming, named_items, unknown_item
 from bloomtally.client.period import Period
+from bloomtally.client.rehearsal import RehearsingSource
 from bloomtally.client.sources import candidate_names
 from bloomtally.client.studies import Comparison, Explanation
 from bloomtally.client.versus import Versus
-from bloomtally.errors import InputError
+from bloomtally.errors import HeldError, InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
-from bloomtally.mining.query import Query
+from bloomtally.mining.query import CatalogQuery, Query
 from bloomtally.mining.result import Origin
+from bloomtally.release.drafts import Request
+from bloomtally.release.findings import sentences
+from bloomtally.release.marks import MIN_STEP
+from bloomtally.release.notes import release_notes
+from bloomtally.release.terms import Terms
 
 
 class Analyst:
     """It takes items by their ids, display names or categories, and gives them by their display names."""
 
-    def __init__(self, source: Source, naming: Naming, limits: Limits, title: str = "bloomtally") -> None:
+    def __init__(self, source: RehearsingSource, naming: Naming, limits: Limits, title: str = "bloomtally") -> None:
         self._source = source
         self._naming = naming
         self._limits = limits
@@ -56,6 +61,37 @@ class Analyst:
         )
         origin = Origin(self._title, facts, shown.plain(), naming.across, listed is not None)
         return Mined(naming.with_ids(replace(result, notes=notes, origin=origin), show, frequent))
+
+    def rehearse(self, query: Query, terms: Terms, period: Period, candidates: Any = None) -> Mined:
+        """What a new job would publish. Its findings are among the notes, which no file or page takes along."""
+        naming = self._naming
+        if naming.across or naming.ids or isinstance(query := naming.spelled(query), CatalogQuery):
+            raise InputError(
+                "a job knows no catalogue: save the release, and give `show` the categories, --across or --ids"
+            )
+        terms = terms.renamed(naming.spell)
+        listed, unlisted = self._known_candidates(candidates)
+        tried = self._source.rehearse(self._part(period), Request("dry run", query, terms, listed))
+
+        def name_of(item: int) -> str:
+            name = tried.names.get(item, "an unknown item")
+            return naming.display.get(name, name)
+
+        unknown = self._unknown([*query.items, *(name for names in terms.hide for name in names)])
+        told = [*sentences(tried.verdicts, name_of), *unknown, *unlisted]
+        if (result := tried.result) is None:
+            raise HeldError("\n".join(told))
+        if result.baskets + result.base <= MIN_STEP:
+            raise HeldError(f"a job would wait, since a release needs at least {MIN_STEP} baskets")
+        error_bound = (result.baskets + result.base) / 2**self._source.hashes
+        facts = (
+            f"A dry run, which was checked against no other release. Covers {tried.part}.",
+            *naming.facts,
+            *release_notes(result, terms.min_group, tried.certified, error_bound),
+            *result.notes,
+        )
+        origin = Origin(self._title, facts, listed=listed is not None)
+        return Mined(displayed(replace(result, notes=(*facts, *told), origin=origin), naming.display))
 
     def compare(self, query: Query, period: Period, versus: Versus) -> Comparison:
         versus.check(period)

@@ -119,26 +119,32 @@ class JobKeywords(QueryKeywords, total=False):
     base: int
     min_group: int
     uncertified: bool
+    strict: bool
     check: Names
     hide: Iterable[Iterable[str]]
 
 
 def build(keywords: Mapping[str, Any], *kinds: type[Any]) -> list[Any]:
-    """Share the keywords out among these dataclasses. One that none of them takes is an error."""
-    fields = [{field.name: field for field in dataclasses.fields(kind)} for kind in kinds]
-    if unknown := set(keywords).difference(*fields):
-        raise InputError(f"there is no option called {min(unknown)!r}")
-    if isinstance(groups := keywords.get("in_group"), Sized) and not len(groups):
-        raise InputError("in_group lists no group: name at least one, or leave it out")
-    given = {name: value for name, value in keywords.items() if value is not None}
+    """Share the keywords out among these dataclasses."""
+    values = given(keywords, *kinds)
+    names = ({field.name for field in dataclasses.fields(kind)} for kind in kinds)
     return [
-        kind(**{name: _plain(given[name], own[name].type) for name in own if name in given})
-        for kind, own in zip(kinds, fields, strict=True)
+        kind(**{name: values[name] for name in own & values.keys()}) for kind, own in zip(kinds, names, strict=True)
     ]
 
 
 def names_of(names: Names) -> tuple[str, ...]:
     return _plain(names, tuple[str, ...])
+
+
+def given(keywords: Mapping[str, Any], *kinds: type[Any]) -> dict[str, Any]:
+    """The keywords as values for the fields of these dataclasses. One that none of them takes is an error."""
+    types = {field.name: field.type for kind in kinds for field in dataclasses.fields(kind)}
+    if unknown := set(keywords).difference(types):
+        raise InputError(f"there is no option called {min(unknown)!r}")
+    if isinstance(groups := keywords.get("in_group"), Sized) and not len(groups):
+        raise InputError("in_group lists no group: name at least one, or leave it out")
+    return {name: _plain(value, types[name]) for name, value in keywords.items() if value is not None}
 
 
 def _plain(value: Any, kind: Any) -> Any:

@@ -116,6 +116,15 @@ class Released(Mined):
     since: datetime | None
     until: datetime | None
     certified: bool
+    key: str = ""  # The id of the owner's key.
+    max_length: int | None = None  # Longer sets were left out.
+    withdraws: tuple[int, ...] = ()  # The numbers of earlier releases that turned out wrong.
+    is_notice: bool = False  # It only withdraws, and has no baskets.
+
+    @property
+    def rung(self) -> tuple[int, int | None]:
+        """Releases on different rungs leave different things out."""
+        return self.result.base, self.max_length
 
 
 def displayed(result: Result, display: Mapping[str, str]) -> Result:

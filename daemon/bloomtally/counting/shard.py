@@ -59,8 +59,8 @@ class Shard:
         lengths, items = zip(*baskets, strict=True)
         return np.concatenate(lengths), np.concatenate(items)
 
-    def census(self, scope: Scope, by: Literal["hour", "group"], holding: Items | None = None) -> Pairs:
-        """The baskets of each hour, or of each group's tag read as a signed number: all, or those with some items."""
+    def census(self, scope: Scope, by: Literal["hour", "group", "batch"], holding: Items | None = None) -> Pairs:
+        """The baskets of each hour, or of each group or batch as a signed number: all, or those with some items."""
         total = Pairs.join()
         for piece, choice in zip(self._pieces, self._choices(scope), strict=True):
             if choice.runs is not False:

@@ -1,1 +1,1 @@
-"""What readers may see: rounding, blocks, the audit hook and its runner."""
+"""What readers may see: steps, kept counts, rungs and audits. Only the runner does any I/O."""

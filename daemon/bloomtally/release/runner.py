@@ -3,8 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 
@@ -12,25 +11,11 @@ import msgspec
 
 from bloomtally.errors import InputError
 from bloomtally.release.auditor import installed
-from bloomtally.release.hooks import Case, Finding, Verdict
+from bloomtally.release.hooks import Case, Verdict
+from bloomtally.release.judgement import Judgement, undecided
 
 BUDGET = 20.0
 TIMEOUT = 120.0
-
-
-@dataclass(frozen=True)
-class Judgement:
-    verdicts: dict[str, Verdict]
-    failed: dict[str, str]  # For each plugin that gave no verdict of its own: "crash", "timeout" or "error".
-    seconds: dict[str, float]
-
-    @property
-    def passed(self) -> bool:
-        return all(verdict.outcome == "passed" for verdict in self.verdicts.values())
-
-    @property
-    def certified(self) -> bool:
-        return any(verdict.certified for verdict in self.verdicts.values())
 
 
 class AuditRunner:
@@ -50,16 +35,12 @@ class AuditRunner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def judge(self, case: Case) -> Judgement:
-        judgement = Judgement({}, {}, {})
-        while waiting := [name for name in self.names if name not in judgement.verdicts]:
+    def judge(self, case: Case, only: Sequence[str] | None = None) -> Judgement:
+        judgement = Judgement()
+        while waiting := [name for name in (self.names if only is None else only) if name not in judgement.verdicts]:
             self._run(case, waiting, judgement)
-        for name in sorted(case.policy.requested.difference(self.names)):
-            judgement.verdicts[name] = _undecided("was asked for but is not loaded", "remove it from --check")
-        if case.policy.hidden and "hidden_sets" not in self.names:
-            judgement.verdicts["hidden_sets"] = _undecided("is not loaded", "ask the operator to enable it")
-        if case.policy.certify and judgement.passed and not judgement.certified:
-            judgement.verdicts["small_cells"] = _undecided("is not loaded", "enable it, or use --uncertified")
+        if only is None:
+            judgement.require(case.policy, self.names)
         return judgement
 
     def _run(self, case: Case, names: list[str], judgement: Judgement) -> None:
@@ -67,7 +48,9 @@ class AuditRunner:
 
         def fail(name: str, kind: str, reason: str) -> None:
             judgement.failed[name] = kind
-            judgement.verdicts[name] = _undecided(reason, "mend the plugin, or list it under audits.disabled")
+            judgement.verdicts[name] = undecided(
+                f"The audit {reason}.", "mend the plugin, or list it under audits.disabled"
+            )
 
         name = names[0]
         if self._closed:
@@ -123,7 +106,3 @@ def _parsed(reply: bytes | str) -> Verdict:
         return msgspec.json.decode(reply, type=Verdict)
     except msgspec.DecodeError as error:
         raise ValueError(f"returned a malformed Verdict: {error}") from error
-
-
-def _undecided(reason: str, remedy: str) -> Verdict:
-    return Verdict("undecided", (Finding(f"The audit {reason}."),), remedy)

@@ -12,6 +12,7 @@ class Terms:
     base: int = option(10, "Released counts are rounded down to multiples of this.")
     min_group: int = option(5, "A reader must not be able to prove a group of fewer baskets than this.")
     uncertified: bool = option(False, "Release without a witness, marked as uncertified.")
+    strict: bool = option(False, "Hold a release that cannot be certified, in place of a coarser one.")
     check: tuple[str, ...] = option((), "An audit whose optional part is to run: differencing, reconstruction.")
     hide: tuple[tuple[str, ...], ...] = option((), "A sensitive set to withhold, as comma-separated items.")
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bloomtally.counting.filters import MAX_LOG_BITS
 from bloomtally.limits import READERS
 from bloomtally.mining.query import Query
+from bloomtally.release.hiding import Audience, Sets, hidden_from, uncovered
 from bloomtally.release.terms import Terms
 from bloomtally.wire.envelope import Id, Message, Natural, new_id
 from bloomtally.wire.seals import Seal
@@ -182,6 +183,17 @@ class JobChange(Message, kw_only=True):
         return f"job/{self.name}/{self.number}/{self.id}"
 
 
+class Continued(msgspec.Struct, frozen=True):
+    """A job's last release under an earlier key."""
+
+    number: Natural
+    since: Hour | None
+    until: Hour | None
+    at_least: Natural  # Baskets.
+    at_most: Natural
+    step: Natural
+
+
 class Job(JobChange, kw_only=True):
     query: Query
     terms: Terms = Terms()
@@ -189,11 +201,27 @@ class Job(JobChange, kw_only=True):
     window: Hours | None = None
     candidates: Listed | None = None
     readers: Annotated[tuple[Recipient, ...], Meta(max_length=READERS)] = ()
+    labels: dict[Id, Label] = {}  # Of the items that its options name, which no basket need hold.
+    continues: Continued | None = None
+    also_hidden: Sets = ()  # What other jobs hide from its readers. The view fills it in, whatever was sent.
 
     @property
     def definition(self) -> str:
         """A digest, which stays the same if the job is added again as it was."""
-        return hashlib.blake2b(msgspec.json.encode(replace(self, number=0, id="")), digest_size=8).hexdigest()
+        essence = replace(self, number=0, id="", labels={}, continues=None)
+        return hashlib.blake2b(msgspec.json.encode(essence), digest_size=8).hexdigest()
+
+    @property
+    def audience(self) -> Audience:
+        return Audience([reader.address for reader in self.readers], self.terms.hide)
+
+
+def with_shared_hiding(jobs: dict[str, Job]) -> dict[str, Job]:
+    hiding = [job.audience for job in jobs.values() if job.terms.hide]
+    return {
+        name: replace(job, also_hidden=uncovered(hidden_from(job.audience.readers, hiding), job.terms.hide))
+        for name, job in jobs.items()
+    }
 
 
 class JobRemoved(JobChange, kw_only=True):

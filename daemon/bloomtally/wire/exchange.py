@@ -10,7 +10,7 @@ from bloomtally.counting.selection import Selection
 from bloomtally.wire.envelope import Message
 from bloomtally.wire.replies import Refusal
 
-Operation = Literal["total", "sets", "pairs", "sample", "hour", "group", "literal"]
+Operation = Literal["total", "sets", "pairs", "sample", "hour", "group", "batch", "literal"]
 
 
 class Packed(msgspec.Struct):

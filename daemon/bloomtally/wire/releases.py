@@ -1,7 +1,7 @@
 """The `results` topic, and the `ledger` that decides what goes there."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, Literal, TypeAlias
 
 import msgspec
 import numpy as np
@@ -28,6 +28,9 @@ class ReleasedRule(msgspec.Struct, gc=False):
     confidence: float
     confidence_at_least: float
     lift: float
+    confidence_at_most: float | None = None  # The releases of format 1 lack these three.
+    lift_at_least: float | None = None
+    lift_at_most: float | None = None
 
 
 class Release(Message, kw_only=True):
@@ -40,6 +43,8 @@ class Release(Message, kw_only=True):
     since: int | None
     until: int | None
     base: int
+    max_length: int | None = None
+    slack: int = 0  # A count may be this much too high.
     min_group: int
     certified: bool
     baskets: int
@@ -47,6 +52,7 @@ class Release(Message, kw_only=True):
     error_bound: float
     tested: int
     notes: tuple[str, ...]
+    withdraws: tuple[int, ...] = ()  # Earlier releases that covered a large batch which was retracted.
     labels: list[str]
     itemsets: list[ReleasedSet]
     rules: list[ReleasedRule] | None
@@ -59,9 +65,21 @@ class Release(Message, kw_only=True):
         if (rows := self.rules) is not None:
             sides = _padded([row.antecedents for row in rows]), _padded([row.consequents for row in rows])
             counts = column(rows, "count"), column(rows, "antecedent_count"), column(rows, "consequent_count")
-            rules = Rules(*sides, *counts, self.tested)
+            rules = Rules(*sides, *counts, self.tested, self.slack)
         sets, supports = _padded([row.items for row in self.itemsets]), column(self.itemsets, "count")
-        return Result(names, self.baskets, self.min_count, sets, supports, rules, self.base, self.notes)
+        return Result(
+            names, self.baskets, self.min_count, sets, supports, rules, self.base, self.notes, slack=self.slack
+        )
+
+
+class Withdrawal(Message, kw_only=True):
+    """The job's newest release is wrong, and no right one may go out yet. It takes a number, as a release does."""
+
+    seal: ClassVar[Seal] = Seal.RELEASE
+    job: str
+    number: int
+    published: int
+    withdraws: tuple[int, ...]
 
 
 def release_name(job: str, number: int, written_at: int) -> str:
@@ -82,7 +100,7 @@ def released_rules(result: Result) -> list[ReleasedRule] | None:
     if (rules := result.rules) is None:
         return None
     columns = [rules.counts, rules.antecedent_counts, rules.consequent_counts]
-    shown = ("confidence", "confidence_at_least", "lift")
+    shown = ("confidence", "confidence_at_least", "lift", "confidence_at_most", "lift_at_least", "lift_at_most")
     values = [measures(rules, result.baskets, result.base, only=name)[name] for name in shown]
     sides = _unpadded(rules.antecedents), _unpadded(rules.consequents)
     return list(map(ReleasedRule, *sides, *(column.tolist() for column in [*columns, *values])))
@@ -99,8 +117,12 @@ def _padded(rows: list[list[int]]) -> Items:
     return sets
 
 
+Spans: TypeAlias = dict[str, tuple[int, int]]
+"""For each batch of 100 baskets or more, the first and the last of a job's releases that covered it."""
+
+
 class Decision(Message, kw_only=True):
-    """A release that passed its audits. Of the decisions with one serial number, the first whole one is confirmed."""
+    """A release or a notice. Of the decisions with one serial number, the first whole one is confirmed."""
 
     id: str = msgspec.field(default_factory=new_id)
     serial: int  # Counts the decisions of all jobs, so that each was made in full knowledge of those before it.
@@ -110,7 +132,13 @@ class Decision(Message, kw_only=True):
     definition: str  # A digest of the job as it stood.
     readers: tuple[str, ...]  # Their addresses.
     scope: Scope
+    kind: Literal["release", "withdrawal", "upgraded"] = "upgraded"  # The last is a release of format 1.
+    covered: Spans = {}
     release: msgspec.Raw
+
+    @property
+    def is_format_1(self) -> bool:
+        return self.kind == "upgraded"
 
     @property
     def record_name(self) -> str:

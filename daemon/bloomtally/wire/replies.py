@@ -8,6 +8,7 @@ from bloomtally.counting.selection import Scope
 from bloomtally.errors import BloomtallyError, InputError, LimitError, WorkerError
 from bloomtally.release.hooks import Verdict
 from bloomtally.wire.envelope import Message
+from bloomtally.wire.releases import Release
 from bloomtally.wire.requests import Gap
 
 
@@ -63,12 +64,22 @@ class Tallies(Reply, kw_only=True):
     counts: list[int]
 
 
+class Rehearsal(Reply, kw_only=True):
+    """The reply to a dry run."""
+
+    scope: Scope
+    release: Release | None  # None where it would be held.
+    verdicts: dict[str, Verdict]
+    labels: dict[int, str]  # Of the items that the verdicts name.
+
+
 class JobReport(Message, kw_only=True):
     job: str
-    state: Literal["waiting", "released", "held", "refused"]
+    state: Literal["waiting", "released", "withdrawn", "held", "refused"]
     detail: str = ""
     number: int = 0  # Of the newest release; 0 for none.
     published: float | None = None
+    waits_for: int | None = None  # Baskets, before its next release.
     verdicts: dict[str, Verdict] = {}
     labels: dict[int, str] = {}  # Of the items that the verdicts name.
 
@@ -94,7 +105,7 @@ class Status(Reply, kw_only=True):
     jobs: list[JobReport]
 
 
-ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Supports | Tallies | Status
+ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Rehearsal | Supports | Tallies | Status
 
 
 class Reject(Message, kw_only=True):

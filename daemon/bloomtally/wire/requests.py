@@ -7,6 +7,7 @@ from msgspec import Meta, field
 
 from bloomtally.counting.selection import Cut, Scope
 from bloomtally.mining.query import Query
+from bloomtally.release.terms import Terms
 from bloomtally.wire.control import Filter, Hour, Hours, Listed
 from bloomtally.wire.envelope import Id, Message, Natural, new_id
 
@@ -42,6 +43,14 @@ class Question(Counting, kw_only=True):
     """For the frequent sets, which the worker grows, or finds among listed candidates."""
 
     query: Query
+    candidates: Listed | None = None
+
+
+class DryRun(Counting, kw_only=True):
+    """For what a new job would publish. Nothing is decided, and no reader gets it."""
+
+    query: Query
+    terms: Terms
     candidates: Listed | None = None
 
 

@@ -24,15 +24,16 @@ from bloomtally.wire.control import (
     Retraction,
     UpgradeBegun,
     Upgraded,
+    with_shared_hiding,
 )
 from bloomtally.wire.envelope import Received
 from bloomtally.wire.reasons import Unreadable
-from bloomtally.wire.requests import Census, Question, Request, Round, StatusRequest
+from bloomtally.wire.requests import Census, DryRun, Question, Request, Round, StatusRequest
 
 _Lasting: TypeAlias = (
     Claim | UpgradeBegun | Upgraded | Batch | Delivery | Abandonment | Retraction | Job | JobRemoved | ReaderRemoved
 )
-ControlMessage: TypeAlias = _Lasting | Announcement | Question | Round | Census | StatusRequest
+ControlMessage: TypeAlias = _Lasting | Announcement | Question | DryRun | Round | Census | StatusRequest
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,7 @@ class ViewBuilder:
         files = (batch.id for batch in self._batches.values() if batch.kind == "file")
         unfinished = {batch for batch in files if not self._is_complete(batch)}
         retracted = self._retracted | (self._abandoned & unfinished)
+        jobs = {name: self._for_readers_left(job) for name, job in self._changes.items() if isinstance(job, Job)}
         return replace(
             self._view,
             claim=self.claim,
@@ -189,7 +191,7 @@ class ViewBuilder:
             deliveries=dict(self._deliveries),
             incomplete=frozenset(int(batch, 16) for batch in unfinished - retracted),
             retracted=frozenset(int(batch, 16) for batch in retracted),
-            jobs={name: self._for_readers_left(job) for name, job in self._changes.items() if isinstance(job, Job)},
+            jobs=with_shared_hiding(jobs),
             job_numbers={name: change.number for name, change in self._changes.items()},
             removed_readers=dict(self._removed),
         )

@@ -62,7 +62,7 @@ class Worker:
         if config.worker.state_dir is None:
             raise InputError("the worker needs a folder for its state: give --state-dir, or worker.state_dir")
         timeout = seconds(config.audits.timeout, "audits.timeout")
-        self._audits = [AuditRunner(config.audits.disabled, timeout) for _ in range(RUNNERS)]
+        self._audits = [AuditRunner(config.audits.disabled, timeout) for _ in range(1 + RUNNERS)]
         self._folder = StateFolder(Path(expand(config.worker.state_dir)))
         channel = Channel(connect(), config.kafka.prefix, key)
         channel.require(*topics())
@@ -87,9 +87,10 @@ class Worker:
             return Attempts(setting, self.membership, self.follower, holdings)
 
         self._ledger = ledger = Ledger(setting.channel, setting.rejects.add)
-        publishers = [Publisher(setting, self.follower, ledger, audits) for audits in self._audits]
-        self.schedule = Schedule(setting, [Turns(setting, attempts(), ledger, own) for own in publishers])
-        self._questions = Questions(setting, self.follower, attempts())
+        publisher = Publisher(setting, self.follower, ledger)
+        for_dry_runs, *for_jobs = self._audits
+        self.schedule = Schedule(setting, [Turns(setting, attempts(), ledger, publisher, own) for own in for_jobs])
+        self._questions = Questions(setting, self.follower, attempts(), for_dry_runs)
         self._for_leader = ForLeader(setting, self.follower, holdings)
         self._desk = Desk(setting, self.ingest, self.schedule.reports)
 

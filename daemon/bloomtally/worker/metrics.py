@@ -46,7 +46,7 @@ class Metrics:
         # A series that starts at 0 lets Prometheus see its first increase.
         for reason in REASONS:
             self.rejects.labels(reason)
-        for outcome in ("published", "held"):
+        for outcome in ("published", "held", "withdrawn"):
             self.releases.labels(outcome)
         for outcome in ("answered", "refused"):
             self.questions.labels(outcome)

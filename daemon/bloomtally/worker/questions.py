@@ -9,11 +9,15 @@ from bloomtally.counting.selection import Scope, Selection, hours_between
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
 from bloomtally.mining.thresholds import find
-from bloomtally.wire.replies import Answer, CountedSets, Reply, Supports, Tallies
-from bloomtally.wire.requests import Census, Counting, Question, Round, Wanted
+from bloomtally.release.drafts import Request
+from bloomtally.release.pipeline import release
+from bloomtally.release.runner import AuditRunner
+from bloomtally.wire.replies import Answer, CountedSets, Rehearsal, Reply, Supports, Tallies
+from bloomtally.wire.requests import Census, Counting, DryRun, Question, Round, Wanted
 from bloomtally.worker.asked import check_window, listed_sets, numbers_of
 from bloomtally.worker.count.attempt import Attempt, Attempts
 from bloomtally.worker.follower import Follower
+from bloomtally.worker.jobs.auditing import Auditing
 from bloomtally.worker.membership import Assignment
 from bloomtally.worker.refusals import refusal
 from bloomtally.worker.setting import Setting
@@ -23,11 +27,12 @@ _CHANGED = "baskets were retracted, erased or expired between two rounds: ask ag
 
 
 class Questions:
-    def __init__(self, setting: Setting, follower: Follower, attempts: Attempts) -> None:
+    def __init__(self, setting: Setting, follower: Follower, attempts: Attempts, audits: AuditRunner) -> None:
         self.wake = threading.Event()
         self._setting = setting
         self._follower = follower
         self._attempts = attempts
+        self._audits = audits
         self._answered: set[str] = set()
 
     def step(self, assignment: Assignment) -> bool:
@@ -67,6 +72,8 @@ class Questions:
         scope = self._scope(request.wanted, attempt)
         if isinstance(request, Question):
             return self._answer(request, attempt, scope)
+        if isinstance(request, DryRun):
+            return self._rehearse(request, attempt, scope)
         if isinstance(request, Round):
             return self._count(request, attempt, scope)
         assert isinstance(request, Census)
@@ -110,6 +117,18 @@ class Questions:
                 for level in frequent.levels
             ],
             notes=found.notes,
+        )
+
+    def _rehearse(self, run: DryRun, attempt: Attempt, scope: Scope) -> Rehearsal:
+        auditing = Auditing(self._setting, self._audits, attempt, Tally(attempt, scope, self._setting.config.limits))
+        outcome = release(Request("dry run", run.query, run.terms, run.candidates), auditing.ground, auditing)
+        judgement = outcome.judgement
+        return Rehearsal(
+            request=run.id,
+            scope=scope,
+            release=auditing.message(outcome, 0) if judgement.passed else None,
+            verdicts=judgement.verdicts,
+            labels=auditing.labels(judgement, {}),
         )
 
     def _count(self, round: Round, attempt: Attempt, scope: Scope) -> Supports:

@@ -1,6 +1,6 @@
-"""What several results say when taken together, each covering some blocks of one sequence."""
+"""What several results say when taken together, each covering the baskets of the one before and some more."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -17,29 +17,24 @@ from bloomtally_audits.inverse.window import Window
 class Leak:
     group: Group
     bounds: Bounds
-    blocks: tuple[int, ...]
+    parts: list[int]
 
 
 class Together:
-    """Blocks that the same results cover are one *part*, with one unknown for each kind of basket."""
+    """Part i is the baskets that result i adds. It has one unknown for each kind of basket."""
 
-    def __init__(self, results: Sequence[tuple[Published, Collection[int]]], window: Window) -> None:
+    def __init__(self, results: Sequence[Published], window: Window) -> None:
         self._window = window
-        parts: dict[tuple[bool, ...], list[int]] = {}
-        covered = [set(blocks) for _, blocks in results]
-        for block in sorted(set().union(*covered)):
-            parts.setdefault(tuple(block in blocks for blocks in covered), []).append(block)
-        self._blocks = list(parts.values())
-        spans = [[part for part, covers in enumerate(parts) if covers[index]] for index in range(len(results))]
+        spans = [list(range(last + 1)) for last in range(len(results))]
         sums = [
             Sum(self._unknowns(span, kinds), low, high)
-            for (published, _), span in zip(results, spans, strict=True)
+            for published, span in zip(results, spans, strict=True)
             for kinds, low, high in window.sums(published)
         ]
-        self._most = max(published.total[1] for published, _ in results)
-        self._program = Program([self._most] * (len(parts) * window.size), sums)
+        self._most = max(published.total[1] for published in results)
+        self._program = Program([self._most] * (len(results) * window.size), sums)
         # A group is sought in each part, and in all that the last result covers.
-        self._spans = [[part] for part in range(len(parts))] + [spans[-1]] * (len(spans[-1]) > 1)
+        self._spans = [[part] for part in range(len(results))] + [spans[-1]] * (len(spans[-1]) > 1)
         self.groups = len(self._spans) * 3 ** len(window.items)
         self.decided = 0
 
@@ -66,8 +61,7 @@ class Together:
                     break
             self.decided += "proved" in statuses or statuses == {"refuted"}
             if statuses == {"refuted"}:
-                blocks = tuple(sorted(block for part in span for block in self._blocks[part]))
-                yield Leak(group, Bounds(1, min_group - 1), blocks)
+                yield Leak(group, Bounds(1, min_group - 1), span)
 
     def _unknowns(self, span: list[int], kinds: Indices) -> Indices:
         return (np.array(span, np.int64)[:, None] * self._window.size + kinds).ravel()

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from bloomtally.plugin import Counts, Indices, InputError, LimitError
+from bloomtally.plugin import UNBOUNDED, Counts, Indices, InputError, LimitError
 from bloomtally_audits.inverse.answers import Bounds, Budget, DataSet, Group
 from bloomtally_audits.inverse.intervals import Intervals
 from bloomtally_audits.inverse.lattice import subsets_of
 from bloomtally_audits.inverse.program import Program, Sum
-from bloomtally_audits.inverse.published import UNBOUNDED, Published
+from bloomtally_audits.inverse.published import Published
 
 MAX_ITEMS = 14
 SOLVED_ITEMS = 10  # A window is widened to this many, and no wider one goes to the solver.

@@ -4,19 +4,22 @@ The data set is the true one, cut down to the released items, less some sampled 
 So a set's count is its true count, less its count in the removed baskets, plus its count in the added ones.
 
 Every set is covered. A set outside the release holds a smallest such set, with no lower a count, which is
-- an item, which only added baskets hold;
+- an item, whose true count is in the border, or which only added baskets hold;
 - a pair of released items, whose true count is in the border or else is zero;
 - or a larger set. Those are listed here from the release alone; one that the border lacks fails the check.
+
+Several results of the same baskets need one data set for them all. It keeps the items that any of them releases.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from bloomtally.plugin import Case, Counts, Indices, Items, Itemsets, Level, Mask, Sample
+from bloomtally.plugin import UNBOUNDED, Case, Counts, Indices, Items, Itemsets, Level, Mask, Sample
 from bloomtally_audits.inverse.lattice import outside
-from bloomtally_audits.inverse.published import UNBOUNDED, Published, counts_in
+from bloomtally_audits.inverse.published import Published, counts_in
 from bloomtally_audits.witness.baskets import NO_BASKETS, count, keeping, pairs_in, size_of, take
 
 
@@ -53,26 +56,33 @@ class Target:
     exact: Itemsets  # The true counts of the released sets, hidden ones too.
     border: tuple[Level, ...]
     sample: Sample
-    room: int = 0  # The result must stay the same when any baskets, up to this many, are added.
     demands: tuple[Band, ...] = ()  # Further changes to make.
+    beside: tuple["Target", ...] = ()  # Other results of the same baskets, which the data set must give too.
 
     @classmethod
-    def of(cls, case: Case) -> "Target":
-        return cls(Published.of(case), case.exact, case.border, case.sample)
+    def of(cls, case: Case, published: Callable[[Case], Published] = Published.of) -> "Target":
+        beside = tuple(cls.of(other, published) for other in case.same_baskets)
+        return cls(published(case), case.exact, case.border, case.sample, beside=beside)
 
     @classmethod
     def certificate(cls, case: Case) -> "Target":
-        return replace(cls.of(case), room=case.policy.min_group - 1)
+        """Each result must stay the same when any baskets, up to min_group - 1, are added."""
+        return cls.of(case, lambda each: replace(Published.of(each), room=each.policy.min_group - 1))
 
     @property
     def total(self) -> tuple[int, int]:
-        low, high = self.published.total
-        return low, high - self.room
+        lows, highs = zip(*(target.published.total for target in (self, *self.beside)), strict=True)
+        return max(lows), min(highs)
+
+    @cached_property
+    def items(self) -> Items:
+        """Those that the data set keeps."""
+        return np.unique(np.concatenate([target.exact.items for target in (self, *self.beside)]))
 
     @cached_property
     def baskets(self) -> Sample:
-        """The sample, cut down to the released items."""
-        return keeping(self.sample, np.isin(self.sample.items, self.exact.items))
+        """The sample, cut down to those items."""
+        return keeping(self.sample, np.isin(self.sample.items, self.items))
 
     @cached_property
     def released(self) -> list[Band]:
@@ -92,25 +102,27 @@ class Target:
                 bands.append(self._band(sets, np.where(counts < 0, UNBOUNDED // 2, counts)))
         return bands
 
-    def _items_and_pairs(self, added: Sample, margin: int) -> list[Band]:
+    def _items_and_pairs(self, kept: Items, added: Sample, margin: int) -> list[Band]:
         """Those outside the release that were near the threshold, or may have risen. No other can fail."""
         if self.published.threshold is None:
             return []
-        items = np.setdiff1d(added.items, self.exact.items)[:, None]
+        items = np.setdiff1d(np.union1d(kept, added.items), self.exact.items)[:, None]
+        counts = np.maximum(counts_in(self.border, items), 0) * np.isin(items[:, 0], kept)
         pairs = pairs_in(added)
         pairs = pairs[counts_in(self.exact.levels, pairs) < 0]
         risen = Level(pairs, np.zeros(len(pairs), np.int64))
-        bands = [self._band(items, np.zeros(len(items), np.int64))]
+        bands = [self._band(items, counts)]
+        reach = self.published.room + self.published.slack + margin
         for known in self.border[1:2]:
             rows = risen.find(known.sets)
             risen.counts[rows[rows >= 0]] = known.counts[rows >= 0]
-            near = known.take((rows < 0) & (known.counts + self.room + margin >= self.published.threshold))
+            near = known.take((rows < 0) & (known.counts + reach >= self.published.threshold))
             bands.append(self._band(near.sets, near.counts))
         return [*bands, self._band(risen.sets, risen.counts)]
 
     def _band(self, sets: Items, counts: Counts) -> Band:
         low, high = self.published.limits(sets)
-        return Band(sets, low - counts, high - self.room - counts)
+        return Band(sets, low - counts, high - counts)
 
     def recount(self, edit: Edit, margin: int = 0) -> tuple[list[Band], list[Band]]:
         """What is left to change after the edit: first in the released and the demanded sets, then in
@@ -125,8 +137,18 @@ class Target:
             band = after(band.take(band.high - count(edit.added, band.sets) < margin))
             return band.take(band.high < margin)
 
-        others = self._items_and_pairs(edit.added, margin) + self._larger_border
-        return [after(band) for band in (*self.released, *self.demands)], [near(band) for band in others]
+        targets = (self, *self.beside)
+        shown = [band for target in targets for band in target.released]
+        others = [band for target in targets for band in target._items_and_pairs(self.items, edit.added, margin)]
+        others += [band for target in targets for band in target._larger_border]
+        return [after(band) for band in (*shown, *self.demands)], [near(band) for band in others]
+
+    def _leaves_room(self) -> bool:
+        """Whether a set that no basket holds stays out of the result, whatever baskets are added."""
+        published = self.published
+        if published.threshold is not None and published.threshold <= published.room:
+            return False
+        return all((published.limits(level.sets)[1] >= 0).all() for level in published.previous)
 
     def accepts(self, edit: Edit) -> bool:
         removed, (low, high) = edit.removed, self.total
@@ -134,7 +156,7 @@ class Target:
             return False  # A basket is removed twice, or is not there.
         if not low <= self.exact.baskets - len(removed) + size_of(edit.added) <= high:
             return False
-        if self.published.threshold is not None and self.published.threshold <= self.room:
-            return False  # The added baskets alone could make a set frequent.
+        if not all(target._leaves_room() for target in (self, *self.beside)):
+            return False
         shown, others = self.recount(edit)
         return all(band.met for band in shown + others)

@@ -11,7 +11,8 @@ from bloomtally_audits.witness.flips import HIGH, LOW, QUEUED, WEIGHT, Bits, Tab
 MAX_BITS = 1 << 31  # Baskets times items. Past it, fewer baskets are edited.
 MARGIN = 10  # An unreleased set is followed once it is this close to too frequent.
 FAR = 1 << 30
-PATIENCE = 40  # The search gives up when this many slices of effort fail to cut the error by a tenth.
+PATIENCE = 40  # The search gives up when this many slices of effort fail to cut the error by a tenth,
+FAR_OFF, HOPELESS = 20, 20_000_000  # or, while the error is above the first, when the second in effort does.
 
 
 def find(target: Target, budget: Budget, seed: int = 0) -> Edit | None:
@@ -26,7 +27,10 @@ def find(target: Target, budget: Budget, seed: int = 0) -> Edit | None:
         shown, others = target.recount(edit, MARGIN)
         if all(band.met for band in shown + others):
             return edit
-        if not budget.left or not _settle(draft, draft.table(shown + others), budget, random):
+        table = draft.table(shown + others)
+        if (table.state[:, LOW] > table.state[:, HIGH]).any():  # Two results leave some count no value in common.
+            return None
+        if not budget.left or not _settle(draft, table, budget, random):
             return None
 
 
@@ -40,6 +44,8 @@ def _settle(draft: "_Draft", table: Table, budget: Budget, random: np.random.Gen
         queued = improve(table, draft.bits, draft.flipped, queued, effort, int(random.integers(1 << 31)))
         error = _error(table)
         lowest, stalled = (error, 0) if error < 0.9 * lowest else (lowest, stalled + 1)
+        if error > FAR_OFF and stalled * effort > HOPELESS:
+            break
     return not queued
 
 
@@ -52,7 +58,7 @@ class _Draft:
 
     def __init__(self, target: Target, random: np.random.Generator) -> None:
         demanded = [band.sets.ravel() for band in target.demands]
-        self._items: Items = np.unique(np.concatenate([target.exact.items, *demanded]))
+        self._items: Items = np.unique(np.concatenate([target.items, *demanded]))
         self._codes = random.integers(1 << 56, size=len(self._items))
         rows = random.permutation(size_of(target.baskets))[: MAX_BITS // max(1, len(self._items))]
         rows = rows[np.argsort(np.diff(target.baskets.starts)[rows], kind="stable")]

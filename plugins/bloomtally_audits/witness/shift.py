@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from bloomtally.plugin import UNBOUNDED
 from bloomtally_audits.inverse.answers import Budget
 from bloomtally_audits.inverse.lattice import subsets_of
-from bloomtally_audits.inverse.published import UNBOUNDED
 from bloomtally_audits.witness.baskets import count
 from bloomtally_audits.witness.check import Band, Target
 from bloomtally_audits.witness.search import find

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from bloomtally.analysis.part import Part
 from bloomtally.analysis.source import Searched, count_padded
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.client.answers import error_notes
 from bloomtally.client.period import Period
+from bloomtally.client.rehearsal import Rehearsed
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.runs import RunTable
 from bloomtally.counting.selection import Cut, Scope, Selection, hours_between
@@ -20,15 +20,14 @@ from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import DEFAULT_HASHES, Key
-from bloomtally.errors import HeldError, InputError
+from bloomtally.errors import InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.query import Query
-from bloomtally.mining.result import Result
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import Found, find
 from bloomtally.native.arrays import Counts, Items
 from bloomtally.native.threads import each
-from bloomtally.release.terms import Terms
+from bloomtally.release.drafts import Ground, Request
 
 
 class LocalMiner:
@@ -85,21 +84,19 @@ class LocalMiner:
         self.names = list(numbers)
         return np.array([numbers[name] for name in names], np.int32)
 
-    def find(
-        self, query: Query, candidates: Sequence[Sequence[str]] | None = None, base: int = 1, part: Part | None = None
-    ) -> Found:
+    def _find(self, part: Part, query: Query, candidates: Sequence[Sequence[str]] | None) -> Found:
         listed: list[Items] | None = None
         if candidates is not None:
             numbers = iter(self._numbers(chain.from_iterable(candidates)).tolist())
             listed = with_subsets([set(islice(numbers, len(row))) for row in candidates], self.limits)
-        tally = Tally(self.shard, self.scope if part is None else self._scope(part), self.limits)
-        return find(query, tally, self.names, self.limits, listed, base)
+        tally = Tally(self.shard, self._scope(part), self.limits)
+        return find(query, tally, self.names, self.limits, listed)
 
     def part(self, groups: tuple[str, ...], since: int | None, until: int | None, window: int | None) -> Part:
         return Part(groups, *hours_between(since, until, window, self._now))
 
     def search(self, part: Part, query: Query, listed: Sequence[Sequence[str]] | None = None) -> Searched:
-        return Searched(part, self.find(query, listed, part=part), self.names)
+        return Searched(part, self._find(part, query, listed), self.names)
 
     def count(self, part: Part, names: Sequence[str], sets: Items) -> Counts:
         scope = self._scope(part)
@@ -120,21 +117,19 @@ class LocalMiner:
             zip(map(names.__getitem__, census.keys.view(np.uint64).tolist()), census.counts.tolist(), strict=True)
         )
 
-    def release(self, query: Query, terms: Terms, candidates: Sequence[Sequence[str]] | None = None) -> Result:
-        """What a standing job would publish, with all of the baskets as one block."""
-        from bloomtally.release import prepare, runner
-        from bloomtally.release.findings import sentences
+    def ground(self, budget: float, part: Part | None = None) -> Ground:
+        """These baskets, as the release pipeline takes them."""
+        scope = self.scope if part is None else self._scope(part)
+        tally = Tally(self.shard, scope, self.limits)
+        return Ground(tally, self.names, partial(self.shard.sample, scope), self.limits, budget)
 
-        found = self.find(query, candidates, terms.base)
-        draft = prepare.Draft("local", terms, found, self.names, candidates is not None)
-        sample = self.shard.sample(self.scope, prepare.sample_step(self.scope.baskets))
-        case = draft.case(sample, np.array([0]), np.array([self.scope.baskets]), runner.BUDGET)
-        with runner.AuditRunner() as audits:
-            judgement = audits.judge(case)
-        findings = sentences(judgement.verdicts, self.names.__getitem__)
-        if not judgement.passed:
-            raise HeldError("\n".join(findings))
-        result = draft.result(case, judgement.verdicts, self.limits)
-        facts = (f"Covers {self.chosen}.", prepare.release_note(terms.base, terms.min_group, judgement.certified))
-        notes = (*result.notes, *facts, *findings, *error_notes(result.baskets, self.hashes))
-        return replace(result, notes=notes, origin=replace(result.origin, facts=facts, listed=candidates is not None))
+    def rehearse(self, part: Part, request: Request) -> Rehearsed:
+        from bloomtally.release.pipeline import release
+        from bloomtally.release.runner import BUDGET, AuditRunner
+
+        ground = self.ground(BUDGET, part)
+        with AuditRunner() as audits:
+            outcome = release(request, ground, audits)
+        judgement = outcome.judgement
+        result = outcome.result() if judgement.passed else None
+        return Rehearsed(part, result, judgement.certified, judgement.verdicts, dict(enumerate(ground.names)))

@@ -19,10 +19,11 @@ from bloomtally.mining.query import Query
 from bloomtally.mining.search import Search, with_subsets
 from bloomtally.mining.thresholds import Found, find
 from bloomtally.native.arrays import Counts, Items
-from bloomtally.wire.replies import Accepted, Answer, Refusal, Supports, Tallies
-from bloomtally.wire.requests import Census, Question, Request, Round, Wanted
+from bloomtally.release import drafts
+from bloomtally.wire.replies import Accepted, Answer, Refusal, Rehearsal, Supports, Tallies
+from bloomtally.wire.requests import Census, DryRun, Question, Request, Round, Wanted
 
-Expected = TypeVar("Expected", Answer, Supports, Tallies)
+Expected = TypeVar("Expected", Answer, Rehearsal, Supports, Tallies)
 
 
 class Asking:
@@ -82,6 +83,17 @@ class Asking:
         search = Search(Itemsets(answer.scope.baskets, tuple(levels)), answer.min_count, answer.best_item)
         found = Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes)
         return found, list(map(session.labels.open, answer.labels))
+
+    def dry_run(self, job: drafts.Request) -> Rehearsal:
+        session = self._session
+        request = DryRun(
+            query=job.query.renamed(session.id_of),
+            terms=job.terms.renamed(session.id_of),
+            wanted=self._wanted,
+            candidates=session.ids_of(job.candidates),
+            timeout=self._timeout,
+        )
+        return self._reply(request, Rehearsal)
 
     def in_rounds(self, query: Query, candidates: Sequence[Sequence[str]] | None) -> tuple[Found, list[str]]:
         session, limits = self._session, self._session.config.limits

@@ -1,5 +1,6 @@
 """Everything that the key's holder does through Kafka."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -17,12 +18,14 @@ from bloomtally.client.keywords import (
     Names,
     ReadKeywords,
     build,
+    given,
     names_of,
 )
 from bloomtally.client.mined import Mined
 from bloomtally.client.naming import Naming
 from bloomtally.client.owner.batches import Batches
-from bloomtally.client.owner.jobs import JobDefinition, Jobs
+from bloomtally.client.owner.definitions import JobDefinition, job_options, spelled_options, spelled_sets
+from bloomtally.client.owner.jobs import Jobs
 from bloomtally.client.owner.readers import Readers
 from bloomtally.client.owner.source import WorkerSource
 from bloomtally.client.period import Period
@@ -31,11 +34,12 @@ from bloomtally.client.producer.session import Session
 from bloomtally.client.sources import candidate_names, spelling
 from bloomtally.client.studies import Comparison, Explanation
 from bloomtally.client.versus import Versus
-from bloomtally.config.options import seconds, whole_hours
 from bloomtally.encoding.keys import Kind
 from bloomtally.errors import InputError
 from bloomtally.mining.query import Query
 from bloomtally.release.terms import Terms
+
+logger = logging.getLogger(__name__)
 
 
 class Owner(Session):
@@ -126,12 +130,35 @@ class Owner(Session):
         every: str = "60s",
         window: str | None = None,
         candidates: Any = None,
-        reader: str | Iterable[str] = "",
+        reader: str | Iterable[str] | None = None,
+        unhide: Iterable[Iterable[str]] = (),
         **keywords: Unpack[JobKeywords],
     ) -> None:
+        """Add a job, or redefine one. To stop hiding a set, list it in `unhide`."""
         query, terms = build(keywords, Query, Terms)
-        hours, spell = None if window is None else whole_hours(window, "window"), spelling({})
-        every_seconds, listed = seconds(every, "every"), candidate_names(candidates)
-        readers = (reader,) if isinstance(reader, str) else tuple(reader)
-        query, terms = query.renamed(spell), terms.renamed(spell)
-        self.jobs.add(JobDefinition(name, query, terms, every_seconds, hours, listed, readers))
+        spell = spelling({})
+        own = job_options(every, window, candidates, reader, spell)
+        job = JobDefinition(name, query.renamed(spell), terms.renamed(spell), **own)
+        for sentence in self.jobs.add(job, spelled_sets(unhide, spell)):
+            logger.warning("%s", sentence)
+
+    def change_job(
+        self,
+        name: str,
+        *,
+        every: str | None = None,
+        window: str | None = None,
+        candidates: Any = None,
+        reader: str | Iterable[str] | None = None,
+        unhide: Iterable[Iterable[str]] = (),
+        reset: str | Iterable[str] = (),
+        **keywords: Unpack[JobKeywords],
+    ) -> None:
+        """Change only the options given. `hide` adds to the hidden sets, and `reset` names options to take away."""
+        spell = spelling({})
+        changes = spelled_options(given(keywords, Query, Terms), spell) | job_options(
+            every, window, candidates, reader, spell
+        )
+        resets = [reset] if isinstance(reset, str) else list(reset)
+        for sentence in self.jobs.change(name, changes, resets, spelled_sets(unhide, spell)):
+            logger.warning("%s", sentence)

@@ -10,6 +10,7 @@ from bloomtally.analysis.part import Part
 from bloomtally.analysis.source import Searched, count_padded
 from bloomtally.client.owner.asking import Asking
 from bloomtally.client.producer.session import Session
+from bloomtally.client.rehearsal import Rehearsed
 from bloomtally.counting.announced import Announced
 from bloomtally.counting.selection import Cut
 from bloomtally.errors import InputError
@@ -19,6 +20,7 @@ from bloomtally.mining.result import Result
 from bloomtally.mining.search import Search
 from bloomtally.mining.thresholds import Found, settle
 from bloomtally.native.arrays import Counts, Items
+from bloomtally.release.drafts import Request
 from bloomtally.wire.requests import Wanted
 
 
@@ -71,6 +73,17 @@ class WorkerSource:
             found, names = asking.grown(query, listed)
         covered = part if part.other_hours else replace(part, since=asking.scope().selection.since)
         return Searched(covered, found, names)
+
+    def rehearse(self, part: Part, request: Request) -> Rehearsed:
+        reply, open_label = self.asking(part).dry_run(request), self._session.labels.open
+        release = reply.release
+        return Rehearsed(
+            part=replace(part, since=reply.scope.selection.since),
+            result=release.result(list(map(open_label, release.labels))) if release else None,
+            certified=release is not None and release.certified,
+            verdicts=reply.verdicts,
+            names={item: open_label(label) for item, label in reply.labels.items()},
+        )
 
     def _with_categories(
         self, asking: Asking, query: CatalogQuery, listed: Sequence[Sequence[str]] | None

@@ -1,5 +1,6 @@
 """Releases to a warehouse, each exactly once. A sink learns how far it got from what it has written."""
 
+import json
 import re
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +11,7 @@ import polars as pl
 from bloomtally.client.mined import Released
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.mining.query import MEASURES
-from bloomtally.reports.files import write_frame
+from bloomtally.reports.files import replacing
 from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Log
 
@@ -19,10 +20,12 @@ _SETS = ("itemsets", "antecedents", "consequents")
 
 
 def rows_of(released: Released) -> pl.DataFrame:
-    """Itemsets and rules in one table, with the same columns for every release."""
+    """Itemsets, rules and withdrawn releases in one table, with the same columns for every release."""
     parts = [released.itemsets.with_columns(kind=pl.lit("itemset"))]
     if released.result.rules is not None:
         parts.append(released.rules.with_columns(kind=pl.lit("rule")))
+    withdrawn = pl.DataFrame({"withdrawn": released.withdraws}, {"withdrawn": pl.Int64})
+    parts.append(withdrawn.with_columns(kind=pl.lit("withdrawal")))
     schema: dict[str, Any] = {
         "kind": pl.String,
         **dict.fromkeys(_SETS, pl.List(pl.String)),
@@ -36,36 +39,58 @@ def rows_of(released: Released) -> pl.DataFrame:
         pl.lit(released.baskets, pl.Int64).alias("baskets"),
         pl.lit(released.certified).alias("certified"),
         pl.all(),
+        pl.lit(released.result.base, pl.Int64).alias("base"),
+        pl.lit(released.max_length, pl.Int64).alias("max_length"),
+        pl.lit(released.key).alias("key"),
     )
 
 
 class FolderSink:
-    def __init__(self, folder: Path, job: str) -> None:
+    """Files are numbered as their releases are, or on from the last file where a new key started again from 1."""
+
+    def __init__(self, folder: Path, job: str, key: str) -> None:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot use {folder} as --out-dir: {error.strerror}") from error
         self._folder = folder
-        written = (re.fullmatch(rf"{re.escape(job)}@(\d+)\.parquet", path.name) for path in folder.iterdir())
-        self.done = max((int(match[1]) for match in written if match), default=0)
+        names = (re.fullmatch(rf"{re.escape(job)}@(\d+)\.parquet", path.name) for path in folder.iterdir())
+        files = {int(match[1]): folder / match[0] for match in names if match}
+        self._last_file = max(files, default=0)
+        note = _note_of(files[self._last_file]) if files else {}
+        # The files of 0.1.0 have no note, and are taken to be of this key.
+        self.done = int(note.get("number", self._last_file)) if note.get("key", key) == key else 0
 
     def write(self, released: Released) -> None:
-        write_frame(rows_of(released), self._folder / f"{released.job}@{released.number:08}.parquet")
-        self.done = max(self.done, released.number)
+        if released.number <= self.done:
+            return
+        self._last_file = max(released.number, self._last_file + 1)
+        note = {"key": released.key, "number": str(released.number)}
+        with replacing(self._folder / f"{released.job}@{self._last_file:08}.parquet") as file:
+            rows_of(released).rechunk().write_parquet(file, metadata=note)
+        self.done = released.number
+
+
+def _note_of(path: Path) -> dict[str, str]:
+    try:
+        return pl.read_parquet_metadata(path)
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise InputError(f"cannot tell which release {path} holds, so move it away: {error}") from error
 
 
 class TopicSink:
     """Rows go to partition 0, in order, keyed JOB/NUMBER/ROW/ROWS."""
 
-    def __init__(self, log: Log, topic: str, job: str) -> None:
+    def __init__(self, log: Log, topic: str, job: str, key: str) -> None:
         if not log.partitions(topic):
             raise BrokerError(f"there is no topic {topic}, or this user may not see it: create it first")
-        self._log, self._topic = log, topic
-        number, row, rows = self._last_written(job)
+        self._log = log
+        self._topic = topic
+        number, row, rows = self._last_written(job, key)
         self.done = number - (row < rows)
         self._resume = number, row
 
-    def _last_written(self, job: str) -> tuple[int, int, int]:
+    def _last_written(self, job: str, key: str) -> tuple[int, int, int]:
         pattern = re.compile(re.escape(job).encode() + rb"/(\d+)/(\d+)/(\d+)")
         beginning, stop = self._log.beginnings(self._topic, [0])[0], self._log.ends(self._topic, [0])[0]
         with closing(self._log.cursor(self._topic)) as cursor:
@@ -75,10 +100,13 @@ class TopicSink:
                 while position < stop:
                     fetched = cursor.read({0: position})[0]
                     for record in fetched.records:
-                        last = pattern.fullmatch(record.key or b"") or last
+                        if match := pattern.fullmatch(record.key or b""):
+                            last = match, record.value
                     position = fetched.next
                 if last:
-                    return int(last[1]), int(last[2]), int(last[3])
+                    match, row = last
+                    is_ours = json.loads(row or b"{}").get("key", key) == key
+                    return (int(match[1]), int(match[2]), int(match[3])) if is_ours else (0, 0, 0)
                 stop = start
         return 0, 0, 0
 

@@ -149,7 +149,7 @@ class Attempt:
     def literal(self, filters: Positions, scope: Scope) -> Counts:
         return _summed(self._over(scope, None, Work("literal", scope.selection, detail=filters)))
 
-    def census(self, scope: Scope, by: Literal["hour", "group"], holding: Items | None = None) -> Pairs:
+    def census(self, scope: Scope, by: Literal["hour", "group", "batch"], holding: Items | None = None) -> Pairs:
         items = np.empty(0, np.int32) if holding is None else holding
         return _summed_sparse(self._over(scope, None, Work(by, scope.selection, items=items)))
 

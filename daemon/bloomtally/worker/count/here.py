@@ -93,7 +93,7 @@ class Here:
                 return pairs.counts, pairs.keys
             case "sample":
                 return shard.sample(scope, int(work.detail[0]))
-            case "hour" | "group":
+            case "hour" | "group" | "batch":
                 census = shard.census(scope, work.operation, work.items)
                 return census.counts, census.keys
             case "literal":

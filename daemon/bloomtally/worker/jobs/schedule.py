@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from bloomtally.errors import BrokerError
@@ -25,6 +25,7 @@ class _Turn:
     room: int  # Bytes that its counters may take.
     state: object
     started: float
+    releases: int  # Of all jobs, as it started.
 
 
 class Runner:
@@ -56,6 +57,7 @@ class Schedule:
         self.wake = threading.Event()
         self.runners = [Runner(own, self._hand_back) for own in turns]
         self._setting = setting
+        self._releases = 0
         self._running: dict[Runner, _Turn] = {}
         self._finished: queue.SimpleQueue[tuple[Runner, Standing | None]] = queue.SimpleQueue()
 
@@ -71,8 +73,13 @@ class Schedule:
         known = dict(self.standings)
         for runner, standing in drained(self._finished):
             turn = self._running.pop(runner)
-            standing = standing or replace(turn.standing, due=now + 1)
+            standing = standing or replace(turn.standing, due=now + 1, retracted=view.retracted)
             known[standing.job.name] = replace(standing, attended=now, took=now - turn.started)
+            if turn.releases != self._releases:
+                known = _roused(known, [standing.job.name])
+            if standing.report.number != turn.standing.report.number:
+                self._releases += 1
+                known = _roused(known, known.keys() - {standing.job.name})
         jobs = view.jobs if assignment.leading and view.claim else {}
         self.standings = {
             name: known[name] if name in known and known[name].job == job else Standing.new(job)
@@ -93,7 +100,8 @@ class Schedule:
         if not idle or any(length < _SLOW_SECONDS for length in lengths):
             return False
         running = {turn.standing.job.name for turn in self._running.values()}
-        due = [standing for name, standing in self.standings.items() if name not in running and now >= standing.due]
+        due = [standing for name, standing in self.standings.items() if name not in running]
+        due = [standing for standing in due if now >= standing.due or standing.retracted != view.retracted]
         if len(idle) == 1:  # The last runner is kept for jobs that are much quicker than those under way.
             due = [standing for standing in due if 2 * standing.took < min(lengths)]
         state = self.state(view) if due else None
@@ -103,10 +111,17 @@ class Schedule:
         standing = min(due, key=lambda standing: standing.attended + standing.took)
         taken = sum(other.bytes for other in self.standings.values() if other is not standing)
         room = (self._setting.config.limits.memory_mb << 20) - taken
-        self._running[idle[0]] = turn = _Turn(standing, list(self.standings).index(standing.job.name), room, state, now)
+        place = list(self.standings).index(standing.job.name)
+        self._running[idle[0]] = turn = _Turn(standing, place, room, state, now, self._releases)
         idle[0].give(turn)
         return True
 
     def close(self) -> None:
         for runner in self.runners:
             runner.turns.close()
+
+
+def _roused(standings: dict[str, Standing], names: Iterable[str]) -> dict[str, Standing]:
+    """One job's release may open its cut to those that wait for baskets."""
+    waiting = (name for name in names if standings[name].report.waits_for)
+    return standings | {name: replace(standings[name], looked_at=None) for name in waiting}

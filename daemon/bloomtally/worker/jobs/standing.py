@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bloomtally.counting.selection import Cut
 from bloomtally.counting.tally import Tally
+from bloomtally.release.marks import secret_few
 from bloomtally.wire.control import Job
 from bloomtally.wire.replies import JobReport
 
@@ -21,7 +22,9 @@ class Standing:
     due: float = 0.0  # It has no turn before this.
     looked_at: object = None  # Nor while the log is in this state,
     retry: float = math.inf  # unless this time has come.
-    tried: tuple[int, int] | None = None  # The baskets and digest of a scope whose release was held.
+    retracted: frozenset[int] = frozenset()  # As its last turn knew them. A new retraction gives it a turn at once.
+    few: int = 0  # The secret few, drawn anew after each release.
+    tried: int | None = None  # The number of baskets in a release that did not pass.
     awaited: Cut | None = None  # A cut that some partition had not reached. A lagging worker reaches no later one.
     published: tuple[int, float] = 0, 0.0  # The release that this worker last sent, and when.
     attended: float = 0.0
@@ -29,4 +32,5 @@ class Standing:
 
     @classmethod
     def new(cls, job: Job) -> "Standing":
-        return cls(job, JobReport(job=job.name, state="waiting", detail="for its first count"))
+        few = secret_few(job.terms.base)
+        return cls(job, JobReport(job=job.name, state="waiting", detail="for its first count"), few=few)

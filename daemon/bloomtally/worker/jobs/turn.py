@@ -2,53 +2,59 @@
 
 import logging
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import msgspec
 
-from bloomtally.counting.selection import Cut, Scope, Selection, hours_between
+from bloomtally.counting.selection import Cut
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
-from bloomtally.release.hooks import MIN_BLOCK
-from bloomtally.release.runner import Judgement
-from bloomtally.wire.view import View
+from bloomtally.release.judgement import Judgement
+from bloomtally.release.marks import MIN_STEP, secret_few
+from bloomtally.release.pipeline import Placing, release
+from bloomtally.release.runner import AuditRunner
+from bloomtally.wire.releases import Withdrawal
 from bloomtally.worker.asked import check_window
 from bloomtally.worker.count.attempt import Attempt, Attempts, Missing
+from bloomtally.worker.jobs.auditing import Auditing
 from bloomtally.worker.jobs.ledger import History, Ledger
-from bloomtally.worker.jobs.publisher import Publisher, keeps_distance
+from bloomtally.worker.jobs.look import Look
+from bloomtally.worker.jobs.publisher import Publisher
 from bloomtally.worker.jobs.standing import Standing
 from bloomtally.worker.refusals import refusal
 from bloomtally.worker.setting import Setting
 
 _PATIENCE_SECONDS = 10.0  # For a missing partition, before the job says that it is waiting.
 _RETRY_SECONDS = 30.0  # After an audit's or the worker's own failure, if the data stays as it is.
+_LOOK_SECONDS = 1.0  # Between two looks at whether a step has come, unless --every is shorter.
 _REPEAT_SECONDS = 86_400  # A job's newest release is sent again daily, to outlast the retention of `results`.
 
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
 class Turns:
     """For one runner's thread."""
 
-    def __init__(self, setting: Setting, attempts: Attempts, ledger: Ledger, publisher: Publisher) -> None:
-        self._setting = setting
-        self._attempts = attempts
-        self._ledger = ledger
-        self._publisher = publisher
+    setting: Setting
+    attempts: Attempts
+    ledger: Ledger
+    publisher: Publisher
+    audits: AuditRunner
 
     def take(self, standing: Standing, place: int, room: int, state: object) -> Standing:
-        turn = _Turn(self._setting, self._ledger, self._publisher, standing, room)
-        return turn.take(self._attempts, place, state)
+        return _Turn(self, standing, room).take(self.attempts, place, state)
 
     def close(self) -> None:
-        self._attempts.close()
+        self.attempts.close()
 
 
 class _Turn:
-    def __init__(self, setting: Setting, ledger: Ledger, publisher: Publisher, standing: Standing, room: int) -> None:
-        self._setting = setting
-        self._ledger = ledger
-        self._publisher = publisher
+    def __init__(self, turns: Turns, standing: Standing, room: int) -> None:
+        self._setting = turns.setting
+        self._ledger = turns.ledger
+        self._publisher = turns.publisher
+        self._audits = turns.audits
         self._standing = standing
         self._job = standing.job
         self._room = room
@@ -58,6 +64,7 @@ class _Turn:
         before, job, clock = self._standing, self._job, self._setting.clock
         retrying = clock.steady() >= before.retry
         self._update(looked_at=state, retry=math.inf, awaited=None, tried=None if retrying else before.tried)
+        self._update(retracted=attempts.follower.view.retracted)
         try:
             self._publish()  # The last leader may have died between deciding and publishing.
             check_window(self._setting.config, job.window)
@@ -80,44 +87,82 @@ class _Turn:
         except Exception as error:
             refused = refusal(job.name, error)
             self._update(tally=None, due=clock.steady() + job.every, retry=self._retry(refused.kind == "worker"))
-            self._report(state="refused", detail=refused.reason, verdicts={}, labels={})
+            self._report(state="refused", detail=refused.reason, waits_for=None, verdicts={}, labels={})
         return self._finished(before)
 
     def _attempt(self, attempt: Attempt) -> bool:
-        job, clock = self._job, self._setting.clock
         self._cut = attempt.cut
-        history = self._ledger.read()
-        since, until = hours_between(None, None, job.window, clock.now())
-        scope = attempt.scope(Selection(attempt.cut, attempt.floor(since), until))
-        last = history.latest.get(job.name)
-        if last and last.definition == job.definition:
-            # A release dated in the future came from a clock that was wrong, and delays nothing.
-            wait = last.time + job.every - clock.now() if last.time <= clock.now() else 0
-            if wait > 0:
-                self._update(due=clock.steady() + wait, retry=clock.steady() + wait)
-            if wait > 0 or _held(last.scope) == _held(scope) or not keeps_distance(scope, history):
+        look = Look(self._setting, attempt, self._job, self._ledger.read(), self._standing.few)
+        if (wait := look.seconds_to_wait()) > 0:
+            due = self._setting.clock.steady() + wait
+            self._update(due=due, retry=due)
+            if self._standing.report.state != "held":
                 self._report(state="released", detail="")
-                return True
-        if scope.baskets < MIN_BLOCK or not keeps_distance(scope, history):
-            self._report(state="waiting", detail=f"for over {MIN_BLOCK} new baskets")
-        elif self._standing.tried != _held(scope):
-            self._release(attempt, history, scope)
+        elif (placing := look.prospect.plan()) is None:
+            self._wait(look)
+        elif self._is_worth_trying(look, placing):
+            try:
+                self._release(look, placing)
+            except LimitError:
+                self._withdraw_if_due(look)
+                raise
+        self._withdraw_if_due(look)
         return True
 
-    def _release(self, attempt: Attempt, history: History, scope: Scope) -> None:
+    def _wait(self, look: Look) -> None:
+        situation, wanted = look.situation, look.prospect.planner.wanted()
+        self._update(due=self._setting.clock.steady() + min(self._job.every, _LOOK_SECONDS))
+        if situation.wrong:
+            self._report(state="withdrawn", detail=f"until {wanted:,} more baskets have come")
+        elif look.last is None or situation.redefined:
+            self._report(state="waiting", detail=f"for {wanted:,} more baskets")
+        else:
+            self._report(state="released", detail=f"the next waits for {wanted:,} more baskets")
+        self._report(waits_for=wanted)
+
+    def _is_worth_trying(self, look: Look, placing: Placing[Cut]) -> bool:
+        """Were a held release tried for each new basket, the moment that it went out would tell of that basket."""
+        tried = self._standing.tried
+        return tried is None or look.must_withdraw or abs(placing.cover.baskets - tried) >= MIN_STEP
+
+    def _release(self, look: Look, placing: Placing[Cut]) -> None:
+        attempt, job, cover, number = look.attempt, self._job, placing.cover, look.situation.number
+        assert cover.cut is not None
+        scope = look.baskets.scope(cover.cut, cover.since, cover.until)
         # Until the count has gone through, the standing has no tally: one that is stale cannot be brought up to date.
         tally = self._standing.tally or Tally(attempt, scope, self._setting.config.limits)
         self._update(tally=None)
         tally.move(attempt, scope, self._room)
-        judgement = self._publisher.release(attempt, history, self._job, tally)
-        self._publish()
+        auditing = Auditing(self._setting, self._audits, attempt, tally)
+        outcome = release(look.request, auditing.ground, auditing, placing)
+        tally.trim(outcome.draft.counted())
+        self._update(tally=tally)
+        if outcome.judgement.passed:
+
+            def holds(history: History) -> bool:
+                return look.prospect.holds(placing, outcome, auditing.ground, auditing, look.memory_in(history))
+
+            message = auditing.message(outcome, number, look.withdrawn)
+            covered = look.coverage.after(number, look.baskets.large_batches(cover.cut, cover.since, cover.until))
+            footprint = look.prospect.footprint(placing, outcome)
+            attempt.require(self._publisher.decide(job, message, scope, covered, footprint, holds))
+            self._publish()
+            self._update(few=secret_few(job.terms.base))
         self._update(
-            tally=tally,
-            tried=None if judgement.passed else _held(scope),
-            due=self._setting.clock.steady() + self._job.every,
-            retry=self._retry(bool(judgement.failed)),
+            tried=None if outcome.judgement.passed else cover.baskets,
+            due=self._setting.clock.steady() + job.every,
+            retry=self._retry(bool(outcome.judgement.failed)),
         )
-        self._judged(judgement, attempt.view)
+        self._judged(outcome.judgement, auditing.labels(outcome.judgement, job.labels))
+
+    def _withdraw_if_due(self, look: Look) -> None:
+        if not look.must_withdraw or self._ledger.read().next_number(self._job) != look.situation.number:
+            return
+        assert look.last
+        now = int(self._setting.clock.now())
+        notice = Withdrawal(job=self._job.name, number=look.situation.number, published=now, withdraws=look.withdrawn)
+        look.attempt.require(self._publisher.decide(self._job, notice, look.last.scope, look.coverage.standing))
+        self._publish()
 
     def _publish(self) -> None:
         """Send the job's newest decided release, unless this worker has. A repeat has the very same content."""
@@ -128,19 +173,16 @@ class _Turn:
             self._publisher.publish(decision)
             self._update(published=(decision.number, now))
 
-    def _judged(self, judgement: Judgement, view: View) -> None:
-        verdicts = judgement.verdicts
-        findings = [finding for verdict in verdicts.values() for finding in verdict.findings]
-        named = {item for finding in findings for items in finding.sets for item in items}
-        holders = [audit for audit, verdict in verdicts.items() if verdict.outcome != "passed"]
-        if holders:
+    def _judged(self, judgement: Judgement, labels: dict[int, str]) -> None:
+        self._report(verdicts=judgement.verdicts, labels=labels, waits_for=None)
+        reason = f"by {', '.join(judgement.holders)}: see `bloomtally findings`"
+        if judgement.passed:
+            self._report(state="released", detail="")
+        elif judgement.cures == {"later"}:
+            self._report(state="waiting", detail=f"for {MIN_STEP} more baskets, as asked {reason}", waits_for=MIN_STEP)
+        else:
             self._setting.metrics.releases.labels("held").inc()
-        self._report(
-            state="held" if holders else "released",
-            detail=f"by {', '.join(holders)}: see `bloomtally findings`" if holders else "",
-            verdicts=verdicts,
-            labels={item: view.items.label(item) for item in named if 0 <= item < len(view.items)},
-        )
+            self._report(state="held", detail=reason)
 
     def _retry(self, soon: bool) -> float:
         return self._setting.clock.steady() + _RETRY_SECONDS if soon else math.inf
@@ -162,7 +204,3 @@ class _Turn:
             logger.warning("job %s is %s: %s", report.job, report.state, report.detail)
             self._setting.channel.send("replies", report)
         return self._standing
-
-
-def _held(scope: Scope) -> tuple[int, int]:
-    return scope.baskets, scope.digest
