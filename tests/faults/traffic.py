@@ -26,7 +26,7 @@ class Traffic:
         self._stop, self._failures = threading.Event(), []
         self._producer = Producer(site.producer_key, config=site.config, linger=5)
         self._owner = Owner(site.key, config=site.config)
-        self._owner.add_job("j", min_support=SUPPORT, every="0s")
+        self._owner.add_job("j", min_support=SUPPORT, every="0s", strict=True)
         self._threads = [threading.Thread(target=self._repeat, args=[step]) for step in (self._send, self._ask)]
 
     def _repeat(self, step):
@@ -80,7 +80,8 @@ class Traffic:
         items = self._owner.ask(min_count=1, max_length=1).counts
         assert [items.get(frozenset([f"piece {piece}"])) for piece in range(self.pieces)] == [1] * self.pieces
         with Reader(self.site.key, config=self.site.config) as reader:
-            eventually(lambda: reader.latest("j").baskets == self.pieces * PIECE)
+            # Three pieces make a step.
+            eventually(lambda: reader.latest("j").baskets >= (self.pieces - 2) * PIECE)
             for release in reader.watch("j", after=0, timeout=0):
                 needed = math.ceil(Fraction(SUPPORT) * release.baskets)
                 assert release.counts == self._expected(release.baskets // PIECE, needed, base=10)
