@@ -49,6 +49,7 @@ groups:
           bloomtally_release_age_seconds > 2 * 3600
             and on (job, namespace) sum by (job, namespace) (increase(bloomtally_baskets_total[2h])) > 1000
             unless bloomtally_job_held == 1
+            unless bloomtally_job_waits_for_baskets > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -8,43 +8,41 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command line does.
 
 import json
-import logging
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 import bloomtally
-from bloomtally_audits import consistency, small_cells
+from bloomtally.mining.query import Query
+from bloomtally.release.drafts import Draft, Request
+from bloomtally.release.hooks import NO_SETS
+from bloomtally.release.pipeline import release
+from bloomtally.release.terms import Terms
+from bloomtally_audits import consistency, differencing, hidden_sets, reconstruction, small_cells
 from bloomtally_audits.exposure import exposure
-from tests.audits.attacker import proves_small_group
-from tests.audits.streams import is_dense, one_audit_process, published
-from tests.support.cases import case_of
+from tests.release.simulation import Audits
+from tests.support.cases import ground_of
 from tests.support.shared import SHARED, shared_baskets, shared_json
 
 FREQUENT = {(row["file"], row["min_support"]): row["itemsets"] for row in shared_json("data/expected.json")}
 RELEASES = [
-    ("retail", "0.01", {}),
-    ("retail", "0.001", {}),
-    ("completejourney-types", "0.01", {}),
-    ("completejourney-types", "0.001", {}),
-    ("online-retail", "0.01", {}),
-    ("bms-webview-2", "0.01", {}),
-    ("bms-webview-2", "0.001", {}),
-    ("bms-webview-2", "0.001", {"max_length": 3}),
-    ("bms-webview-2", "0.001", {"base": 50}),
-    ("T10I4D100K", "0.001", {}),
-    ("mushroom", "0.3", {}),
-    ("mushroom", "0.3", {"max_length": 3}),
-    ("mushroom", "0.3", {"base": 50}),
-    ("chess", "0.8", {}),
-    ("chess", "0.8", {"base": 50}),
+    ("retail", "0.01"),
+    ("retail", "0.001"),
+    ("completejourney-types", "0.01"),
+    ("completejourney-types", "0.001"),
+    ("online-retail", "0.01"),
+    ("bms-webview-2", "0.01"),
+    ("bms-webview-2", "0.001"),
+    ("T10I4D100K", "0.001"),
+    ("mushroom", "0.3"),
+    ("chess", "0.8"),
 ]
+AUDITS = Audits(consistency, differencing, hidden_sets, reconstruction, small_cells)
 
 
 def timed(function, *arguments):
@@ -52,24 +50,32 @@ def timed(function, *arguments):
     return function(*arguments), time.process_time() - started
 
 
-def judge(label, case, frequent=None):
-    verdict, seconds = timed(small_cells.bloomtally_audit, case)
-    others = timed(consistency.bloomtally_audit, case)[1]
-    kept = f" ({len(case.release) / frequent:.0%})" if frequent else ""
-    last = f"; {len(verdict.findings)} findings, the last: {verdict.findings[-1].text}" if verdict.findings else ""
-    print(f"{label}: {len(case.release):,} sets{kept}, {verdict.outcome}, {seconds:.2f} + {others:.2f} s{last}")
+def judge(label, rows, support, frequent=None):
+    """With no limit on an audit's time, so that a busy machine changes no verdict."""
+    ground, request = ground_of(rows, budget=3600), Request("j", Query(min_support=support), Terms())
+    outcome, seconds = timed(release, request, ground, AUDITS)
+    rung, sets = outcome.draft.rung, len(outcome.case.release)
+    again = timed(lambda: AUDITS.judge(Draft(ground, request, rung, NO_SETS).case()))[1]
+    kept = f" ({sets / frequent:.0%})" if frequent else ""
+    state = "certified" if outcome.judgement.passed and outcome.judgement.certified else "HELD"
+    print(f"{label} {support}: {state} on {rung}, {sets:,} sets{kept}, {seconds:.2f} s, then {again:.2f} s", flush=True)
 
 
 def releases(folder):
-    small_cells.bloomtally_audit(case_of(shared_baskets("bms-webview-2"), "0.01")[0])
-    for name, support, options in RELEASES:
-        case, _ = case_of(shared_baskets(name), support, **options)
-        judge(f"{name} {support} {options}", case, FREQUENT.get((f"{name}.dat.gz", support)))
+    release(Request("warm", Query(min_support="0.3"), Terms()), ground_of(shared_baskets("mushroom")), AUDITS)
+    for name, support in RELEASES:
+        judge(name, shared_baskets(name), support, FREQUENT.get((f"{name}.dat.gz", support)))
     for name in ("retail", "completejourney-types"):
         grow = [sys.executable, SHARED / "tools/grow.py", SHARED / f"data/{name}.dat.gz", "2000000"]
         subprocess.run([*grow, folder / "grown.dat"], check=True)
         rows = [line.split() for line in (folder / "grown.dat").read_text().splitlines()]
-        judge(f"{name} grown to 2 million, 0.001", case_of(rows, "0.001")[0])
+        judge(f"{name} grown to 2 million", rows, "0.001")
+
+
+def cuts(folder):
+    rows = shared_baskets("retail")
+    for baskets in range(len(rows) - 80_000, len(rows) + 1, 4000):
+        judge(f"the first {baskets:,} of retail", rows[:baskets], "0.001")
 
 
 def command(folder):
@@ -83,24 +89,6 @@ def command(folder):
         started = spent()
         report = json.loads(subprocess.run([*audit, "--json"], stdout=subprocess.PIPE).stdout)
         print(f"audit {name} {support}: {len(report['findings']):,} findings, {spent() - started:.1f} s")
-
-
-def attacks(folder):
-    tally = {False: Counter(), True: Counter()}
-    with one_audit_process():
-        for seed in range(200):
-            default, unaudited = published(seed, 3, folder)
-            tally[is_dense(seed)].update(
-                {
-                    "releases": len(unaudited),
-                    "unaudited that leak": sum(proves_small_group([release]) for release in unaudited),
-                    "certified": len(default),
-                    "certified that leak": sum(proves_small_group([release]) for release in default),
-                    "streams with several certified": len(default) > 1,
-                    "that leak together": len(default) > 1 and proves_small_group(default),
-                }
-            )
-    print("sparse", dict(tally[False]), "\ndense", dict(tally[True]))
 
 
 def exposures(folder):
@@ -119,8 +107,7 @@ def exposures(folder):
 
 
 if __name__ == "__main__":
-    logging.disable(logging.WARNING)  # Workers log each held release.
-    parts = {part.__name__: part for part in (releases, command, attacks, exposures)}
+    parts = {part.__name__: part for part in (releases, cuts, command, exposures)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

@@ -182,11 +182,11 @@ def refresh():
         "audits, s",
         "ratio",
     )
-    heading("A standing job at 0.1%: 1,000 baskets on top of 2 million", *columns)
+    heading("A standing job at 0.1%: a step of 10,100 baskets on top of 2 million", *columns)
     for name in SETS:
         whole, alone = peer_seconds(grown(name), "0.001")
         with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
-            registry, more = deployment.workers["w0"].registry, first_baskets(name, 5000, seed=1)
+            registry, more = deployment.workers["w0"].registry, first_baskets(name, 50_500, seed=1)
 
             def spent(registry=registry):
                 samples = [sample for family in registry.collect() for sample in family.samples]
@@ -201,9 +201,9 @@ def refresh():
             deployment.owner.add_job("j", min_support="0.001", every="0s", rules=False)
             deployment.settled("j")
             costs, states = [], set()
-            for first in range(0, 5000, 1000):
+            for first in range(0, 50_500, 10_100):
                 before = spent()
-                deployment.owner.send(more[first : first + 1000])
+                deployment.owner.send(more[first : first + 10_100])
                 states.add(deployment.settled("j").state)
                 costs.append(spent() - before)
             counting, auditing = np.median(costs, axis=0).tolist()

@@ -33,7 +33,9 @@ class Metrics:
         self.rejects = counter("rejects_total", "Records that did not open, or could not be read.", "reason")
         self.repairs = counter("repairs_total", "State files found damaged.")
         self.questions = counter("questions_total", "Questions, by whether they were answered.", "outcome")
-        self.releases = counter("releases_total", "Releases, by whether they went out or were held.", "outcome")
+        self.releases = counter(
+            "releases_total", "Releases, by whether they went out, were held or were withdrawn.", "outcome"
+        )
         self.audit_failures = counter("audit_failures_total", "Audits that gave no verdict.", "audit", "kind")
         self.audit_seconds = histogram("audit_seconds", "Time that an audit took.", "audit")
         self.checkpoint_seconds = histogram("checkpoint_seconds", "Time to write and record a segment.")
@@ -75,5 +77,7 @@ class StateCollector:
         yield family("gap", "1 while baskets are missing for good.", "partition", gaps)
         holds: dict[object, float] = {job.job: job.state in ("held", "refused") for job in jobs}
         yield family("job_held", "1 while an audit or a limit holds the job.", "job_name", holds)
+        waits: dict[object, float] = {job.job: job.waits_for or 0 for job in jobs}
+        yield family("job_waits_for_baskets", "Baskets that the job's next release waits for.", "job_name", waits)
         ages: dict[object, float] = {job.job: self.clock() - job.published for job in jobs if job.published}
         yield family("release_age_seconds", "Time since the job's newest release.", "job_name", ages)

@@ -83,7 +83,7 @@ class _Turn:
         except WorkerError as error:
             awaited = self._cut if isinstance(error, Missing) else None
             self._update(looked_at=None, due=clock.steady() + 1, awaited=awaited)
-            self._report(state="waiting", detail=str(error))
+            self._report(state="waiting", detail=str(error), waits_for=None)
         except Exception as error:
             refused = refusal(job.name, error)
             self._update(tally=None, due=clock.steady() + job.every, retry=self._retry(refused.kind == "worker"))
