@@ -1,6 +1,7 @@
 """Audits and watching, through a worker process."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -101,18 +102,45 @@ def test_a_local_release_is_what_a_job_publishes(site):
     site.worker()
     succeed("keygen", reader := site.folder / "reader.key", "--reader-of", site.key)
     outputs = [
-        [f"--{kind}={site.folder / kind}-{who}.jsonl" for kind in ("itemsets", "rules")] for who in ("job", "local")
+        [f"--{kind}={site.folder / kind}-{who}.jsonl" for kind in ("itemsets", "rules")]
+        for who in ("job", "local", "dry")
     ]
     assert "proves no group" in succeed("watch", "j", "--once", "--key", reader, *site.kafka, *outputs[0]).err
     succeed("mine", path, "--min-support", "2%", "--min-confidence", 0.3, "--release", *outputs[1])
+    dry = site.succeed(
+        "mine", "--min-support", "2%", "--min-confidence", 0.3, "--release", "--hide", "i00", *outputs[2]
+    )
+    assert "dry run" in dry.err and "Did you mean 'i0'" in dry.err and "too low" not in dry.err
     assert read_counts(site.folder / "itemsets-job.jsonl") == plain.released(BASKETS, "0.02")
     for kind in ("itemsets", "rules"):
-        job, local = (
-            sorted((site.folder / f"{kind}-{who}.jsonl").read_text().splitlines()) for who in ("job", "local")
+        job, local, dry = (
+            sorted((site.folder / f"{kind}-{who}.jsonl").read_text().splitlines()) for who in ("job", "local", "dry")
         )
-        assert job == local != []
+        assert job == local == dry != []
+    assert len(site.records("results")) == 1
     time.sleep(1)
     assert [site.run("watch", "j", "--once", "--max-age", age).code for age in ("1h", "0.5s")] == [0, 4]
+
+
+def test_nothing_for_the_owner_goes_into_what_is_passed_on(tmp_path):
+    (path := tmp_path / "baskets.txt").write_text("".join(" ".join(row) + "\n" for row in BASKETS[:987]))
+    outputs = "--report", tmp_path / "page.html", "--rules", tmp_path / "rules.csv"
+    assert "of 987 baskets" in succeed("mine", path, "--min-support", "2%", "--release", *outputs).err
+    for name in ("page.html", "rules.csv.about.json"):
+        text = (tmp_path / name).read_text()
+        assert "980" in text and not re.search(r"(?<![\d.])987(?!\d)|bounds force|too low", text)
+
+
+def test_jobs_change_keeps_what_is_not_given(site):
+    site.succeed(
+        "jobs", "add", "j", "--min-support", "2%", "--base", 50, "--hide", "a,b", "--window", "7d", "--reader", "ann"
+    )
+    site.succeed("jobs", "change", "j", "--min-group", 20, "--hide", "c", "--strict", "--reset", "window", "--no-rules")
+    assert site.owner().jobs.get("j").terms.hide == (("a", "b"), ("c",))
+    said = site.succeed("jobs", "change", "j", "--unhide", "b,a", "--every", "5m").err
+    assert "--min-support 2% --no-rules --base 50 --min-group 20 --strict --hide c --every 300s --reader ann" in said
+    refused = site.run("jobs", "add", "j", "--min-support", "2%", "--reader", "ann")
+    assert refused.code == 2 and "--unhide 'c'" in refused.err
 
 
 def test_a_watch_that_is_killed_writes_each_release_once(site):
@@ -158,6 +186,15 @@ def test_watch_shows_what_changed(site):
     site.owner().send([["gin", "tonic"]] * 2000)
     eventually(lambda: "Lost rules" in watcher.log.read_text(), what=watcher.log.read_text)
     assert "tonic" in watcher.log.read_text().partition("New rules")[2].partition("Lost rules")[0]
+
+    site.owner().change_job("j", max_length=1)
+    eventually(lambda: "shown whole" in watcher.log.read_text())
+    site.owner().send([["gin", "tonic"]] * 2000, name="wrong")
+    eventually(lambda: "Release 4" in watcher.log.read_text())
+    site.owner().send([["gin", "tonic"]] * 1999, name="wrong", replace=True)
+    eventually(lambda: "withdraws release 4" in watcher.log.read_text())
+    assert watcher.log.read_text().count("Lost") == 1
+    assert site.run("watch", "j", "--once").code == 4 and job_row(site, "j")["waits_for"] > 100
 
 
 def test_a_topic_sink_resumes_inside_a_release(deployment):

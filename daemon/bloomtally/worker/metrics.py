@@ -33,9 +33,7 @@ class Metrics:
         self.rejects = counter("rejects_total", "Records that did not open, or could not be read.", "reason")
         self.repairs = counter("repairs_total", "State files found damaged.")
         self.questions = counter("questions_total", "Questions, by whether they were answered.", "outcome")
-        self.releases = counter(
-            "releases_total", "Releases, by whether they went out, were held or were withdrawn.", "outcome"
-        )
+        self.releases = counter("releases_total", "Releases that were published, held or withdrawn.", "outcome")
         self.audit_failures = counter("audit_failures_total", "Audits that gave no verdict.", "audit", "kind")
         self.audit_seconds = histogram("audit_seconds", "Time that an audit took.", "audit")
         self.checkpoint_seconds = histogram("checkpoint_seconds", "Time to write and record a segment.")
