@@ -182,8 +182,9 @@ class Walk:
             until = hours[-1] if release.until else math.inf
             states = (self.chosen(since, until, rows=rows) for rows in reversed(self.past))
             assert any(is_release_of(release, baskets) for baskets in states)
-            totals = [message["baskets"] for message in self.deployment.messages("results") if "baskets" in message]
-            if all(message.get("until") is None for message in self.deployment.messages("results")):
+            published = [message for message in self.deployment.messages("results") if "baskets" in message]
+            totals = [message["baskets"] for message in published]
+            if name == "all" and all(message["job"] == "all" for message in published):
                 assert min(abs(len(self.past[-1]) - total) for total in totals) < STEP + 30, (name, report, totals)
 
 

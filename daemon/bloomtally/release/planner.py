@@ -97,8 +97,8 @@ class Planner(Generic[Cut]):
 
     def has_moved_from(self, mark: Mark[Cut]) -> bool:
         """Whether either end is a step from this release's. That takes only a look at the present."""
-        dropped = mark.cover.census.before(max(self._wish.since, self._wish.floor))
-        return bool(max(dropped, abs(self.news(mark))) >= self._step(mark))
+        dropped = int(mark.cover.census.before(max(self._wish.since, self._wish.floor)))
+        return max(dropped, abs(self.news(mark))) >= self._step(mark)
 
     def news(self, mark: Mark[Cut]) -> int:
         """The net number of baskets that have come since this release."""
