@@ -125,10 +125,10 @@ def test_a_local_release_is_what_a_job_publishes(site):
 def test_nothing_for_the_owner_goes_into_what_is_passed_on(tmp_path):
     (path := tmp_path / "baskets.txt").write_text("".join(" ".join(row) + "\n" for row in BASKETS[:987]))
     outputs = "--report", tmp_path / "page.html", "--rules", tmp_path / "rules.csv"
-    assert "of 987 baskets" in succeed("mine", path, "--min-support", "2%", "--release", *outputs).err
+    assert "reconstruction:" in succeed("mine", path, "--min-support", "2%", "--release", *outputs).err
     for name in ("page.html", "rules.csv.about.json"):
         text = (tmp_path / name).read_text()
-        assert "980" in text and not re.search(r"(?<![\d.])987(?!\d)|bounds force|too low", text)
+        assert "980" in text and not re.search(r"(?<![\d.])987(?!\d)|reconstruction|too low", text)
 
 
 def test_jobs_change_keeps_what_is_not_given(site):
