@@ -19,7 +19,7 @@ ENV PATH=/opt/bloomtally/bin:$PATH
 COPY . /usr/src/bloomtally
 WORKDIR /usr/src/bloomtally
 RUN python -m venv /opt/bloomtally
-RUN pip install --no-cache-dir --constraint constraints.txt ".[solver]"
+RUN pip install --no-cache-dir --constraint constraints.txt ".[avro,solver]"
 RUN python -m bloomtally.warm
 
 # The root file system can be read-only: a worker writes only here and to /tmp.

@@ -1,6 +1,7 @@
 """One suite for both logs, so that tests over the one in memory say something about Kafka."""
 
 import secrets
+import time
 from contextlib import closing
 
 import pytest
@@ -45,6 +46,15 @@ def test_records_come_back_in_order_from_any_position(log, topic):
                 fetched = cursor.read({0: 0, 1: position})
                 read, position = read + [(r.key, r.value) for r in fetched[1].records], fetched[1].next
             assert read == written[start:] and not fetched[0].records
+
+
+def test_a_record_is_found_by_its_time(log, topic):
+    log.append(topic, 0, None, b"early")()
+    time.sleep(0.01)
+    between = int(time.time() * 1000)
+    time.sleep(0.01)
+    log.append(topic, 0, None, b"late")()
+    assert [log.offsets_at(topic, [0, 1], moment) for moment in (-5, between, between + 10**7)] == [{0: 0}, {0: 1}, {}]
 
 
 def test_reading_past_the_end_never_rewinds(log, topic):

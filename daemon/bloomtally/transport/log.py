@@ -98,6 +98,9 @@ class Log(Protocol):
 
     def ends(self, topic: str, partitions: Collection[int]) -> dict[int, int]: ...
 
+    def offsets_at(self, topic: str, partitions: Collection[int], time_ms: int) -> dict[int, int]:
+        """The first record with that time or a later one, for the partitions that have one."""
+
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         """Start a write. The function returned waits for its acknowledgement and gives its offset."""
 

@@ -68,6 +68,14 @@ class MemoryLog:
     def ends(self, topic: str, partitions: Collection[int]) -> dict[int, int]:
         return {number: self._partition(topic, number).end for number in partitions}
 
+    def offsets_at(self, topic: str, partitions: Collection[int], time_ms: int) -> dict[int, int]:
+        found: dict[int, int] = {}
+        for number in partitions:
+            for record in self._partition(topic, number).records:
+                if record.timestamp >= time_ms:
+                    found.setdefault(number, record.offset)
+        return found
+
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         with self._lock:
             target = self._partition(topic, partition)

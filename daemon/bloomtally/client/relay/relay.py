@@ -19,9 +19,8 @@ from bloomtally.client.relay import format_1
 from bloomtally.client.relay.lane import Lane
 from bloomtally.client.relay.notes import Mark
 from bloomtally.client.relay.reporting import Reporter
-from bloomtally.client.relay.resuming import Resumption
+from bloomtally.client.relay.resuming import Resumption, find_since
 from bloomtally.client.relay.route import Route
-from bloomtally.client.relay.search import Search
 from bloomtally.client.relay.sender import Sender
 from bloomtally.errors import BrokerError, InputError
 from bloomtally.service.clock import Clock
@@ -52,7 +51,6 @@ class Relay:
         self._sender = Sender(session, route, self._clock)
         self._reporter = Reporter(source, route.reject_topic, lambda: not self.readiness()[0])
         self._cursor = source.cursor(route.topic)
-        self._search = Search(source, self._cursor, route.topic)
         self._lanes: dict[int, Lane] = {}
         self._committed: dict[int, Mark | None] = {}
         self._held: frozenset[int] | None = None
@@ -121,9 +119,7 @@ class Relay:
         committed = {number: self._membership.committed(number) for number in partitions}
         noted = {number: Mark.decode(committed[number]) for number in partitions}
         moving = [number for number, mark in noted.items() if not mark or mark.note.since != since]
-        found = {} if since is None else self._search.advance(since, moving)
-        if found is None:
-            return
+        found = {} if since is None else find_since(self._source, route.topic, moving, since)
         self._sender.catch_up()
         beginnings = self._source.beginnings(route.topic, partitions)
         lanes = {}

@@ -1,15 +1,28 @@
 """Where a relay goes on in one partition. It stops rather than lose an order, or count one twice, unasked."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from bloomtally.client.relay.notes import Mark
-from bloomtally.client.relay.search import Found
 from bloomtally.errors import InputError
+from bloomtally.transport.log import Log
 from bloomtally.wire.control import Batch
 
 logger = logging.getLogger(__name__)
+
+
+class Found(NamedTuple):
+    offset: int
+    waiting: bool  # The partition has no record of that time yet, and the offset is its end.
+
+
+def find_since(source: Log, topic: str, partitions: Collection[int], since_ms: int) -> dict[int, Found]:
+    """Each partition's first record with that time or a later one."""
+    ends = source.ends(topic, partitions)  # First, so that no record slips in between the two look-ups.
+    firsts = source.offsets_at(topic, partitions, since_ms)
+    return {number: Found(firsts.get(number, end), waiting=number not in firsts) for number, end in ends.items()}
 
 
 @dataclass(frozen=True)

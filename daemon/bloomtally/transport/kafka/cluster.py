@@ -81,7 +81,7 @@ class Cluster:
 
         self.patiently(f"find the new topic {topic}", attempt)
 
-    def offsets(self, topic: str, partitions: Collection[int], which: OffsetSpec) -> dict[int, int]:
+    def offsets(self, topic: str, partitions: Collection[int], which: OffsetSpec | int) -> dict[int, int]:
         return self.patiently(f"read the offsets of {topic}", lambda: self._offsets(topic, partitions, which))
 
     def leader(self, topic: str, partition: int) -> int:
@@ -91,7 +91,7 @@ class Cluster:
             raise Leaderless(partition, exists=partition in leaders)
         return leaders[partition]
 
-    def _offsets(self, topic: str, partitions: Collection[int], which: OffsetSpec) -> dict[int, int]:
+    def _offsets(self, topic: str, partitions: Collection[int], which: OffsetSpec | int) -> dict[int, int]:
         wanted: dict[int, list[Any]] = {}
         for number in partitions:
             place = ListOffsetsRequest.ListOffsetsTopic.ListOffsetsPartition(

@@ -53,6 +53,10 @@ class KafkaLog:
     def ends(self, topic: str, partitions: Collection[int]) -> dict[int, int]:
         return self._cluster.offsets(topic, partitions, OffsetSpec.LATEST)
 
+    def offsets_at(self, topic: str, partitions: Collection[int], time_ms: int) -> dict[int, int]:
+        found = self._cluster.offsets(topic, partitions, max(time_ms, 0))  # A negative time would name an end.
+        return {number: offset for number, offset in found.items() if offset >= 0}
+
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         with self._writer_lock:
             if self._writer is None or self._writer.failure:
