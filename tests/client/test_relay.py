@@ -14,9 +14,9 @@ from bloomtally.client.upgrade import upgrade
 from bloomtally.encoding.key_files import load_key
 from bloomtally.errors import InputError
 from bloomtally.transport.channel import Topics
-from bloomtally.transport.memory import MemoryLog
 from tests.support import plain
 from tests.support.deployment import Deployment
+from tests.support.memory import MemoryLog
 from tests.support.relaying import GROUP, Shop
 from tests.support.waiting import eventually
 

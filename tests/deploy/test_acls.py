@@ -19,11 +19,11 @@ from bloomtally.client.relay.route import Route
 from bloomtally.config.settings import load_config
 from bloomtally.encoding.keys import Key
 from bloomtally.transport.log import Topic
-from bloomtally.transport.memory import MemoryLog
 from bloomtally.transport.topics import topics
 from bloomtally.wire.control import Announcement
 from bloomtally.worker.daemon import Worker
 from tests.deploy.support import BASKETS, ROOT, kustomized, of_kind, place_orders
+from tests.support.memory import MemoryLog
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.tools

@@ -19,7 +19,6 @@ from bloomtally.encoding.keys import PARTS, Key, keyed_hash
 from bloomtally.encoding.labels import Sealer
 from bloomtally.errors import InputError
 from bloomtally.transport.channel import Topics
-from bloomtally.transport.memory import MemoryLog
 from bloomtally.wire import seals
 from bloomtally.wire.envelope import Assembler, Part
 from bloomtally.wire.exchange import Partial, Task
@@ -29,6 +28,7 @@ from bloomtally.wire.replies import Reject, ReplyMessage
 from bloomtally.wire.seals import Seal
 from bloomtally.wire.view import ControlMessage
 from tests.keys import world as worlds
+from tests.support.memory import MemoryLog
 
 KINDS = {
     "control": ControlMessage,

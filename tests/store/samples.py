@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bloomtally.encoding.key_files import load_key
 from bloomtally.transport.channel import Topics
-from bloomtally.transport.memory import MemoryLog
+from tests.support.memory import MemoryLog
 
 FOLDER = Path(__file__).parent
 

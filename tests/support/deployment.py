@@ -11,9 +11,9 @@ from bloomtally.config.settings import load_config
 from bloomtally.encoding.keys import Key
 from bloomtally.service.clock import Clock
 from bloomtally.transport.channel import Channel
-from bloomtally.transport.memory import MemoryLog
 from bloomtally.wire.reasons import Unreadable
 from bloomtally.worker.daemon import Worker
+from tests.support.memory import MemoryLog
 from tests.support.waiting import eventually
 
 

@@ -9,8 +9,8 @@ from bloomtally.client.relay.orders import OrderFormat
 from bloomtally.client.relay.relay import Relay
 from bloomtally.client.relay.route import Route
 from bloomtally.transport.log import Topic
-from bloomtally.transport.memory import MemoryLog
 from tests.support import plain
+from tests.support.memory import MemoryLog
 from tests.support.waiting import eventually
 
 GROUP = "bloomtally.relay.orders"

@@ -10,7 +10,7 @@ from bloomtally.config.settings import KafkaConfig
 from bloomtally.errors import BrokerError
 from bloomtally.transport.kafka import KafkaLog
 from bloomtally.transport.log import Fenced, OutOfRange, Topic
-from bloomtally.transport.memory import MemoryLog
+from tests.support.memory import MemoryLog
 from tests.support.waiting import eventually
 
 

@@ -11,8 +11,8 @@ from kafka.protocol.metadata import MetadataRequest
 from bloomtally.errors import BrokerError
 from bloomtally.transport.checks import topic_faults
 from bloomtally.transport.log import Placement, Topic
-from bloomtally.transport.memory import MemoryLog
 from bloomtally.transport.topics import topics
+from tests.support.memory import MemoryLog
 from tests.transport.clusters import connected, needs_real_cluster, new_topic
 
 CONTROL = topics()["control"]

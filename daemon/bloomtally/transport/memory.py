@@ -1,4 +1,4 @@
-"""The log, in memory: for tests of bloomtally, and of programs that use it."""
+"""The log, in memory: it lets every stage run with no broker, as compiling ahead of time needs."""
 
 import bisect
 import threading
@@ -92,35 +92,20 @@ class MemoryLog:
             records = source.records[first : first + most]
             return Fetched(records, records[-1].offset + 1 if len(records) == most else source.end)
 
-    def compact(self, topic: str) -> None:
-        """As Kafka does in time: keep only each key's last record, and no tombstone."""
-        with self._lock:
-            for partition in self._topics[topic][1]:
-                last = {record.key: record for record in partition.records}
-                partition.records = sorted(record for record in last.values() if record.value is not None)
-
-    def expire(self, topic: str, partition: int, before: int) -> None:
-        """As Kafka's retention does."""
-        with self._lock:
-            target = self._partition(topic, partition)
-            target.records, target.beginning = [r for r in target.records if r.offset >= before], before
-
     def truncate(self, topic: str, before: Mapping[int, int]) -> None:
-        for number, offset in before.items():
-            partition = self._partition(topic, number)
-            if not 0 <= offset <= partition.end:
-                raise OutOfRange(f"partition {number} of {topic} has no offset {offset}")
-            self.expire(topic, number, max(offset, partition.beginning))
+        with self._lock:
+            for number, offset in before.items():
+                partition = self._partition(topic, number)
+                if not 0 <= offset <= partition.end:
+                    raise OutOfRange(f"partition {number} of {topic} has no offset {offset}")
+                partition.records = [record for record in partition.records if record.offset >= offset]
+                partition.beginning = max(offset, partition.beginning)
 
     def cursor(self, topic: str) -> "MemoryCursor":
         return MemoryCursor(self, topic)
 
     def join(self, topic: str, group: str, member: str) -> "MemoryMembership":
         return MemoryMembership(self._groups.setdefault(group, _Group()), member, self.partitions(topic))
-
-    def remove_member(self, group: str, member: str) -> None:
-        """As a session's timeout does."""
-        self._groups[group].change(self._groups[group].members - {member})
 
     def close(self) -> None:
         pass
