@@ -120,6 +120,7 @@ def test_a_release_waits_for_new_baskets_and_for_its_time(deployment):
     assert newest(deployment).baskets == 600
     deployment.restart()
     assert (deployment.settled("slow").number, deployment.settled("j").number) == (1, 2)
+    assert deployment.report("slow").waits_for == 100 + deployment.workers["w0"].schedule.standings["slow"].few
     deployment.clock.ahead += 601
     eventually(lambda: deployment.reader.latest("slow").baskets == 600)
 

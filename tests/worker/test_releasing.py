@@ -48,6 +48,7 @@ def test_a_file_replaced_by_one_with_a_line_less_is_withdrawn_until_a_step_has_c
     owner.add_job("j", min_support=0.02, every="0s")
     owner.send(BASKETS, name="orders")
     first = newest(deployment)
+    assert 500 <= deployment.report("j").waits_for <= 520
     owner.send(BASKETS[1:], name="orders", replace=True)
     report = deployment.settled("j")
     deployment.restart()
@@ -57,6 +58,10 @@ def test_a_file_replaced_by_one_with_a_line_less_is_withdrawn_until_a_step_has_c
     assert deployment.messages("results")[-1].keys() == {"type", "job", "number", "published", "withdraws"}
     with pytest.raises(WithdrawnError):
         warehouse(deployment, tmp_path / "out")
+
+    notice = deployment.reader.newest("j", 60)
+    notice.write(*(tmp_path / name for name in ("sets.csv", "rules.csv", "page.html")))
+    assert not notice.counts and "withdraws release 1" in (tmp_path / "page.html").read_text()
 
     owner.send([["other"]] * 530)
     assert all(newest(deployment).counts[itemset] == count for itemset, count in first.counts.items() if count > 50)
@@ -74,7 +79,7 @@ def test_small_retractions_withdraw_nothing(deployment):
     newest(deployment)
     for number in range(3):
         owner.batches.retract(f"slip {number}")
-    assert newest(deployment).number == 1
+    assert newest(deployment).number == 1 and 680 <= deployment.report("j").waits_for <= 700
 
 
 def test_erasing_four_orders_moves_no_count_down_even_after_a_restart(deployment):

@@ -88,7 +88,7 @@ class Planner(Generic[Cut]):
         """How many more baskets would let the present cut go out."""
         end = self._present
         since = self._wished_hour(end)
-        more = max(1, end.least - int(end.census.baskets - end.census.before(since)))
+        more = max(0, end.least - int(end.census.baskets - end.census.before(since)))
         distances = [(self._net(end, since, mark), self._step(mark) + end.few) for mark in self._overlapping(since)]
         for net, step in sorted(distances, key=lambda distance: -distance[0] - distance[1]):
             if abs(net + more) < step:

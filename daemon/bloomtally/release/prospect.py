@@ -76,6 +76,11 @@ class Prospect(Generic[Cut]):
         step = step_asked(request.query, base) or step_found(table.itemsets, table.threshold, base)
         return Footprint(Mark(request.job, self._situation.number, placing.cover, step, placing.position), table)
 
+    def wanted_after(self, footprint: Footprint[Cut], few: int) -> int:
+        """How many more baskets the release after this one waits for."""
+        wish = replace(self._wish, few=few, step=footprint.mark.step)
+        return Planner(self._baskets, self._present, [*self._memory.marks, footprint.mark], wish).wanted()
+
     def holds(self, placing: Placing[Cut], outcome: Outcome, ground: Ground, audits: Judge, now: Memory[Cut]) -> bool:
         """Whether the release may still go out, now that other jobs may have released during its audits."""
         known = {(mark.job, mark.number) for mark in self._memory.marks}

@@ -42,9 +42,9 @@ class Baskets:
         ends = self._ends
         return len(cut.offsets) == len(ends) and all(map(int.__le__, cut.offsets, ends))
 
-    def large_batches(self, cut: Cut, since: int, until: int) -> list[str]:
-        """Those with 100 baskets or more at this cut, of which some lie in these hours."""
-        every, within = (self.scope(cut, *hours) for hours in ((EARLIEST, LATEST), (since, until)))
+    def large_batches(self, within: Scope) -> list[str]:
+        """Those with 100 baskets or more at a scope's cut, of which the scope has some."""
+        every = self.scope(replace(within.selection.cut, retracted=()), EARLIEST, LATEST)
         sizes = self._attempt.census(every, "batch")
         covered = sizes if within.baskets == every.baskets else self._attempt.census(within, "batch")
         large = set(sizes.keys[sizes.counts >= MIN_STEP].tolist()).intersection(covered.keys.tolist())

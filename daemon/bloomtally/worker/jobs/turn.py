@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from bloomtally.counting.selection import Cut
+from bloomtally.counting.selection import Cut, Scope
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
 from bloomtally.release.judgement import Judgement
 from bloomtally.release.marks import MIN_STEP, secret_few
-from bloomtally.release.pipeline import Placing, release
+from bloomtally.release.pipeline import Outcome, Placing, release
 from bloomtally.release.runner import AuditRunner
 from bloomtally.wire.releases import Withdrawal
 from bloomtally.worker.asked import check_window
@@ -27,6 +27,7 @@ from bloomtally.worker.setting import Setting
 _PATIENCE_SECONDS = 10.0  # For a missing partition, before the job says that it is waiting.
 _RETRY_SECONDS = 30.0  # After an audit's or the worker's own failure, if the data stays as it is.
 _LOOK_SECONDS = 1.0  # Between two looks at whether a step has come, unless --every is shorter.
+_REST_SECONDS = 5.0  # The same while --every has not passed, when a look only keeps `jobs list` true.
 _REPEAT_SECONDS = 86_400  # A job's newest release is sent again daily, to outlast the retention of `results`.
 
 logger = logging.getLogger(__name__)
@@ -94,10 +95,9 @@ class _Turn:
         self._cut = attempt.cut
         look = Look(self._setting, attempt, self._job, self._ledger.read(), self._standing.few)
         if (wait := look.seconds_to_wait()) > 0:
-            due = self._setting.clock.steady() + wait
-            self._update(due=due, retry=due)
-            if self._standing.report.state != "held":
-                self._report(state="released", detail="")
+            now = self._setting.clock.steady()
+            self._update(due=now + min(wait, _REST_SECONDS), retry=now + wait)
+            self._released(look.prospect.planner.wanted())
         elif (placing := look.prospect.plan()) is None:
             self._wait(look)
         elif self._is_worth_trying(look, placing):
@@ -110,15 +110,18 @@ class _Turn:
         return True
 
     def _wait(self, look: Look) -> None:
-        situation, wanted = look.situation, look.prospect.planner.wanted()
+        wanted = max(1, look.prospect.planner.wanted())
         self._update(due=self._setting.clock.steady() + min(self._job.every, _LOOK_SECONDS))
-        if situation.wrong:
-            self._report(state="withdrawn", detail=f"until {wanted:,} more baskets have come")
-        elif look.last is None or situation.redefined:
-            self._report(state="waiting", detail=f"for {wanted:,} more baskets")
+        if look.situation.wrong:
+            self._report(state="withdrawn", detail=f"until {wanted:,} more baskets have come", waits_for=wanted)
+        elif look.last is None or look.situation.redefined:
+            self._report(state="waiting", detail=f"for {wanted:,} more baskets", waits_for=wanted)
         else:
-            self._report(state="released", detail=f"the next waits for {wanted:,} more baskets")
-        self._report(waits_for=wanted)
+            self._released(wanted)
+
+    def _released(self, wanted: int) -> None:
+        detail = f"the next waits for {wanted:,} more baskets" if wanted else ""
+        self._report(state="released", detail=detail, waits_for=wanted)
 
     def _is_worth_trying(self, look: Look, placing: Placing[Cut]) -> bool:
         """Were a held release tried for each new basket, the moment that it went out would tell of that basket."""
@@ -126,7 +129,8 @@ class _Turn:
         return tried is None or look.must_withdraw or abs(placing.cover.baskets - tried) >= MIN_STEP
 
     def _release(self, look: Look, placing: Placing[Cut]) -> None:
-        attempt, job, cover, number = look.attempt, self._job, placing.cover, look.situation.number
+        attempt = look.attempt
+        cover = placing.cover
         assert cover.cut is not None
         scope = look.baskets.scope(cover.cut, cover.since, cover.until)
         # Until the count has gone through, the standing has no tally: one that is stale cannot be brought up to date.
@@ -137,23 +141,37 @@ class _Turn:
         outcome = release(look.request, auditing.ground, auditing, placing)
         tally.trim(outcome.draft.counted())
         self._update(tally=tally)
+        self._report(verdicts=outcome.judgement.verdicts, labels=auditing.labels(outcome.judgement, self._job.labels))
         if outcome.judgement.passed:
+            self._decide(look, placing, outcome, auditing, scope)
+        else:
+            self._hold(outcome.judgement, cover.baskets)
 
-            def holds(history: History) -> bool:
-                return look.prospect.holds(placing, outcome, auditing.ground, auditing, look.memory_in(history))
+    def _decide(self, look: Look, placing: Placing[Cut], outcome: Outcome, auditing: Auditing, scope: Scope) -> None:
+        job = self._job
+        number = look.situation.number
 
-            message = auditing.message(outcome, number, look.withdrawn)
-            covered = look.coverage.after(number, look.baskets.large_batches(cover.cut, cover.since, cover.until))
-            footprint = look.prospect.footprint(placing, outcome)
-            attempt.require(self._publisher.decide(job, message, scope, covered, footprint, holds))
-            self._publish()
-            self._update(few=secret_few(job.terms.base))
-        self._update(
-            tried=None if outcome.judgement.passed else cover.baskets,
-            due=self._setting.clock.steady() + job.every,
-            retry=self._retry(bool(outcome.judgement.failed)),
-        )
-        self._judged(outcome.judgement, auditing.labels(outcome.judgement, job.labels))
+        def holds(history: History) -> bool:
+            return look.prospect.holds(placing, outcome, auditing.ground, auditing, look.memory_in(history))
+
+        message = auditing.message(outcome, number, look.withdrawn)
+        covered = look.coverage.after(number, look.baskets.large_batches(scope))
+        footprint = look.prospect.footprint(placing, outcome)
+        look.attempt.require(self._publisher.decide(job, message, scope, covered, footprint, holds))
+        self._publish()
+        few = secret_few(job.terms.base)
+        self._update(few=few, tried=None, due=self._setting.clock.steady() + min(job.every, _REST_SECONDS))
+        self._released(look.prospect.wanted_after(footprint, few))
+
+    def _hold(self, judgement: Judgement, baskets: int) -> None:
+        due = self._setting.clock.steady() + self._job.every
+        self._update(tried=baskets, due=due, retry=self._retry(bool(judgement.failed)))
+        reason = f"by {', '.join(judgement.holders)}: see `bloomtally findings`"
+        if judgement.cures == {"later"}:
+            self._report(state="waiting", detail=f"for {MIN_STEP} more baskets, as asked {reason}", waits_for=MIN_STEP)
+        else:
+            self._setting.metrics.releases.labels("held").inc()
+            self._report(state="held", detail=reason, waits_for=None)
 
     def _withdraw_if_due(self, look: Look) -> None:
         if not look.must_withdraw or self._ledger.read().next_number(self._job) != look.situation.number:
@@ -172,17 +190,6 @@ class _Turn:
         if decision and (decision.number != number or now - sent > _REPEAT_SECONDS):
             self._publisher.publish(decision)
             self._update(published=(decision.number, now))
-
-    def _judged(self, judgement: Judgement, labels: dict[int, str]) -> None:
-        self._report(verdicts=judgement.verdicts, labels=labels, waits_for=None)
-        reason = f"by {', '.join(judgement.holders)}: see `bloomtally findings`"
-        if judgement.passed:
-            self._report(state="released", detail="")
-        elif judgement.cures == {"later"}:
-            self._report(state="waiting", detail=f"for {MIN_STEP} more baskets, as asked {reason}", waits_for=MIN_STEP)
-        else:
-            self._setting.metrics.releases.labels("held").inc()
-            self._report(state="held", detail=reason)
 
     def _retry(self, soon: bool) -> float:
         return self._setting.clock.steady() + _RETRY_SECONDS if soon else math.inf
