@@ -35,7 +35,7 @@ def test_a_release_recommends_and_opens_from_the_warehouse_with_its_ranges(deplo
     deployment.owner.send(plain.sets("ab*2534 a*473 c*2003"))
     deployment.owner.add_job("shop", min_support="10%", every="0s")
     release = deployment.reader.latest("shop", timeout=120)
-    FolderSink(folder := tmp_path / "releases", "shop").write(release)
+    FolderSink(folder := tmp_path / "releases", "shop", release.key).write(release)
     release.write(tmp_path / "sets.csv", report=tmp_path / "page.html")
     (offer,) = release.recommend(["a"])
     assert offer.confidence < 2534 / 3007 < offer.confidence_at_most
