@@ -150,7 +150,7 @@ def test_another_encoding_must_be_named(files, encoding):
         ("\n,,\n", {}, "no baskets"),
         ('tea,"rum\nfig\n', {}, "not closed"),
         ('tea,"rum\nfig,"oat"\n', {}, "not closed"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
         (b"\xd0\xcf\x11\xe0....", {}, ".xlsx"),
         (CLEAN, {"encoding": "klingon"}, "--encoding klingon"),
         (CLEAN, {"separator": "::"}, "--separator"),
