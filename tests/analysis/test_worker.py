@@ -47,7 +47,7 @@ def test_a_release_recommends_and_opens_from_the_warehouse_with_its_ranges(deplo
 
 def test_the_commands_give_the_same_with_a_key(site, shop_file):
     reading = shop_file, "--item", "items", "--time", "time", "--group", "store"
-    site.worker()
+    site.worker().ready()
     site.succeed("send", *reading)
     for command, *options in (
         ("compare", "--in-group", "north", "--in-group", "east", "--versus-rest"),

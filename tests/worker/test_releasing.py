@@ -8,8 +8,10 @@ import pytest
 from bloomtally import Producer
 from bloomtally.client.reader.following import Following
 from bloomtally.client.reader.reader import Reader
+from bloomtally.client.upgrade.upgrade import Upgrade
 from bloomtally.errors import InputError, WithdrawnError
 from bloomtally.transport.log import Topic
+from tests.store.samples import Sample
 from tests.support import plain
 from tests.support.deployment import Deployment
 
@@ -164,3 +166,15 @@ def test_after_a_move_to_a_new_key_the_warehouse_goes_on(deployment, tmp_path, c
     assert rows.select("key", "number").unique(maintain_order=True).rows() == written
     sent = [json.loads(record.value) for record in deployment.log.fetch("rows", 0, 0, 1 << 60).records]
     assert [(row["key"], row["number"]) for row in sent] == rows.select("key", "number").rows()
+
+
+def test_a_release_of_format_1_keeps_its_distance_and_is_put_right(tmp_path):
+    sample = Sample(1)
+    Upgrade(sample.key, log=sample.log).run()
+    with Deployment(tmp_path, key=sample.key, log=sample.log) as deployment:
+        deployment.owner.send(sample.baskets[:30])
+        deployment.owner.add_job("other", min_support=0.2, every="0s")
+        assert (newest(deployment, "other").baskets, newest(deployment).number) == (300, 1)
+        deployment.owner.batches.retract("second")
+        right = next(deployment.reader.watch("j", after=1, timeout=60))
+        assert right.withdraws == (1,) and (right.is_notice or right.baskets == 180)
