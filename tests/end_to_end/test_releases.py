@@ -45,7 +45,11 @@ def test_a_failing_plugin_holds_its_release_while_counting_goes_on(tmp_path, boo
     (info / "METADATA").write_text("Name: moody\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[bloomtally]\nmoody = moody\n")
     (info.parent / "moody.py").write_text(PLUGIN)
-    audits = {"budget": "2s", "timeout": "8s", "disabled": ["consistency", "small_cells", "reconstruction"]}
+    audits = {
+        "budget": "2s",
+        "timeout": "8s",
+        "disabled": ["consistency", "differencing", "small_cells", "reconstruction"],
+    }
     with Site(tmp_path, bootstrap, audits=audits) as site:
         worker, options = (
             site.worker(env={"PYTHONPATH": str(info.parent)}),

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import cache
 
 import numpy as np
 
@@ -60,12 +60,15 @@ def _judged(rows, releases, covered, allowed):
     sets, least, most = gains([_Read(release) for release in releases])
     holders = {}
     for number, row in enumerate(rows):
-        for item in row:
+        for item in set(row):
             holders.setdefault(item, []).append(number)
     holders = {item: np.array(numbers) for item, numbers in holders.items()}
+    holds = cache(lambda item: np.bincount(holders[item], minlength=len(rows)) > 0)
     rare = 0
     for itemset, shown in zip(sets, least > 0, strict=True):
-        both = reduce(np.intersect1d, sorted((holders[item] for item in itemset), key=len)) if shown.any() else []
+        both = min((holders[item] for item in itemset), key=len)
+        for item in itemset:
+            both = both[holds(item)[both]]
         rare += int((np.diff(np.searchsorted(both, covered))[shown] < MIN_GROUP).sum())
     coarser = sum(release.rung != (10, None) for release in releases)
     proved = int(((least > 0) & (most < MIN_GROUP)).sum())
