@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 BASKET_ITEMS = 10_000
 NAME_BYTES = 1_024
-LINE_BYTES = 12_000_000  # The largest basket fits.
+LINE_BYTES = 4_000_000  # The most items fit, with names of nearly 400 bytes.
 TABLE_COLUMNS = 100_000
 FRAME_BYTES = 900_000
 MESSAGE_BYTES = 1 << 30

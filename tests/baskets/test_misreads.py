@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import random
+import re
 import subprocess
 import sys
 from functools import partial
@@ -119,6 +121,46 @@ def test_refused_by_name_whatever_advice_is_followed(files, cause):
     assert cause in str(outcome)
 
 
+@pytest.mark.parametrize("weight", [":{}", ": {}", ":0.{}", "({})"])
+@pytest.mark.parametrize("mark", [",", "|"])
+def test_weights_on_every_item_are_refused_until_they_are_removed(files, weight, mark):
+    def weighted(number, basket):
+        return mark.join(item + weight.format(number % 3 + 1) for item in basket)
+
+    for content in each(weighted), cells(partial(weighted, 2)):
+        advice = str(following_advice(partial(files.sets, content)))
+        assert "look like weights" in advice and "without those numbers" in advice
+        mended = re.sub(r": ?[\d.]+|\(\d\)", "", content)
+        assert following_advice(partial(files.sets, mended)) == SHOP * 10
+    assert "look like weights" in refusal(list, baskets_of(line.split(mark) for line in each(weighted).splitlines()))
+
+
+def test_names_that_end_in_numbers_are_not_taken_for_weights(files):
+    sized = [{*basket, f"size:{number % 3}", "floor:2"} for number, basket in enumerate(BASKETS)]
+    coded = [{f"sku:{NUMBERS[item]}" for item in basket} for basket in BASKETS]
+    for baskets in sized, coded:
+        assert files.sets("\n".join(map(",".join, baskets))) == baskets
+
+
+@pytest.mark.parametrize("row", ["{0 1}, {5}", "{0 1}, {2}", "{0 1}, {0}", "{9 1}", "1,0,0"])
+def test_an_arff_row_has_one_value_for_each_attribute(files, row):
+    assert "one value for each of 4" in files.refusal(f"{ARFF}{row}\n", layout="onehot")
+
+
+@pytest.mark.parametrize("shape", ["[{}]", "{{{}}}", "ARRAY[{}]", "WrappedArray({})", "array([{}])"])
+def test_lists_of_unquoted_names_are_known_in_lines_and_in_cells(files, shape):
+    baskets = [["fig", "rum (dark)"], ["tea"], ["oat", "tea [1l]"], ["fig"], ["oat"]] * 4
+    printed = [shape.format(", ".join(basket)) for basket in baskets]
+    table = "order,item\n" + "".join(f'{number},"{cell}"\n' for number, cell in enumerate(printed))
+    for content, options in [("\n".join(printed), {}), (table, {}), (table, ORDERS)]:
+        assert following_advice(partial(files.sets, content), **options) == list(map(set, baskets))
+
+
+def test_a_name_in_round_brackets_keeps_them_among_other_lists(files):
+    content = cells(lambda basket: f"c({', '.join(basket)})") + "7,(sale)\n"
+    assert following_advice(partial(files.sets, content)) == [*SHOP * 10, {"(sale)"}]
+
+
 def test_odd_names_are_names(files):
     names = ["[NEW] tea", "(sale)", "rum [1l]", "{x}", "'n' nuts", "12:30", "a\\b", "C:\\", "-1", "NA", "1+1"]
     baskets = [{name, "fig", "oat"} for name in names] + [{"fig"}]
@@ -161,6 +203,21 @@ def test_a_line_past_the_limit_is_refused(files, monkeypatch, start, unit):
     monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     with pytest.raises(LimitError, match=r"b\.gz: a line or a JSON record is longer than the limit of 5,000 bytes"):
         files.chunks(gzip.compress(start + unit * 20_000), "b.gz", separator=",")
+
+
+@pytest.mark.parametrize(("start", "unit", "end"), [("", 'a",', "a\n"), ('{"items":[', "1,", "2]}\n")])
+@pytest.mark.skipif(not os.environ.get("BLOOMTALLY_LONG"), reason="it takes several seconds")
+def test_the_longest_lines_are_read_in_a_gigabyte(files, start, unit, end):
+    path = files.write((start + unit * (limits.LINE_BYTES // len(unit) - 10) + end) * 2)
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))"
+    script = f"{cap}; import sys; from bloomtally.cli import run; sys.exit(run(sys.argv[1:]))"
+    ran = subprocess.run([sys.executable, "-c", script, "mine", path, "--min-count", "1"], capture_output=True)
+    assert b"Read 2 baskets" in ran.stderr
+
+
+def test_the_largest_basket_fits_a_line_with_long_names(files):
+    names = [f"{number:x>390}" for number in range(limits.BASKET_ITEMS)]
+    assert files.sets(json.dumps({"items": names})) == [set(names)]
 
 
 def test_an_endless_line_is_refused():

@@ -18,11 +18,10 @@ NO_HOUR = np.iinfo(np.int32).max
 _CLEAR = ("%Y %m %d", "%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y")
 _ORDERS = {"dmy": ("%d %m %Y", "%d %m %y"), "mdy": ("%m %d %Y", "%m %d %y"), "ymd": ("%y %m %d",)}
 _FILLER = r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at)\b"
-_DAY_AND_CLOCK = (
-    r"^(?P<day>.*?)(?:(?:[t\s](?P<hour>[01]?\d|2[0-3]):|t(?P<packed>[01]\d|2[0-3]))(?P<minute>[0-5]\d)?"
-    r"(?::?\d\d(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?$"
-)
+_CLOCK = r"[t\s](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::\d\d(?:[.,]\d+)?)?"
+_HALF = r"\s*(?:(?P<half>[ap])\.?m\.?)?"
+_OFFSET = r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+_DAY_AND_CLOCK = rf"^(?P<day>.*?)(?:{_CLOCK}{_HALF}{_OFFSET})?$"
 _ZONE = r"\d:\d\d(?:[.,]\d+)?\s*(?:[AaPp][Mm]\s*)?[(\[]?([A-Z]{1,4}T|MSK|MES?Z|[A-Z][a-z]+/[A-Za-z_]+)\b"
 _BELIEVED = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))  # %Y would take 24 for a year.
 
@@ -119,11 +118,11 @@ def _readings(text: pl.Series) -> pl.DataFrame:
     spellings = cells.unique()
     parts = spellings.hstack(spellings["text"].str.to_lowercase().str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
 
-    def number(*names: str) -> pl.Expr:
-        return pl.coalesce(names).cast(pl.Int64).fill_null(0)
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).cast(pl.Int64).fill_null(0)
 
     half = pl.col("half")
-    hour = pl.when(half.is_null()).then(number("hour", "packed")).otherwise(number("hour") % 12 + 12 * (half == "p"))
+    hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "p"))
     offset = (60 * number("hours") + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
     parts = parts.select("text", "day", clock=(60 * hour + number("minute") - offset) // 60)
     parts = parts.join(_days(parts["day"].unique()), on="day", how="left")
@@ -137,7 +136,7 @@ def _readings(text: pl.Series) -> pl.DataFrame:
 
 
 def _rare_hours(spellings: pl.Series) -> dict[str, int]:
-    """The rest of ISO 8601, such as weeks."""
+    """The rest of ISO 8601, such as weeks and times with no colon."""
     hours = {}
     for spelling in spellings:
         with suppress(InputError):

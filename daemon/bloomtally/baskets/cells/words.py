@@ -1,4 +1,4 @@
-"""What the text of one cell means: yes or no, a quantity, no value, or the start of a list."""
+"""What the text of one cell means: yes or no, a quantity, or no value."""
 
 import re
 import unicodedata
@@ -21,11 +21,6 @@ PLACEHOLDER = (
 )
 ROUNDED = r"^-?\d([.,]\d+[eE]\+?|[eE]\+)\d\d$|^-?\d{16,}\.0+$"
 WHOLE = r"^(-?\d+)\.0+$"
-QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
-_CALL = r"(?:c|list|set|frozenset|array|WrappedArray|dict_keys)\("
-OPENER = rf"(?:{_CALL}[\[{{]?|(?:ARRAY)?\[|[({{])\s*"
-RECORD = r"""[:\]}]|[\[({]+\s*['"]|\{.*[:=]|\[[^]]*$|\(\d+$|\d+: |Row\("""
-RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
 
 
 def _plain(cell: str) -> str:

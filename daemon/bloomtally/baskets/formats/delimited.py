@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from bloomtally.baskets.cells.words import OPENER
+from bloomtally.baskets.cells.printed import are_lists
 from bloomtally.baskets.formats.text import check_line
 from bloomtally.errors import InputError
 
@@ -18,7 +18,6 @@ SAMPLE_ROWS = 500
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
-_PRINTED_LINE = re.compile(rf"\s*{OPENER}[^\])}}]*[\])}}]{{1,2}}\s*|{OPENER}(np\.|[_']).*[\])}}]\s*")
 _LONGEST_CELL = 1 << 17
 
 
@@ -47,9 +46,9 @@ def _separator(block: bytes, suffix: str, given: str | None) -> str:
         if len(separator.encode()) != 1 or separator in '"\n':
             raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {given!r}")
         return separator
-    text = _QUOTED.sub("_", block[: 1 << 16].decode(errors="ignore"))
+    text = _QUOTED.sub("''", block[: 1 << 16].decode(errors="ignore"))
     lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if not line.startswith("# ")]
-    if 2 * sum(bool(_PRINTED_LINE.fullmatch(line)) for line in lines) > sum(map(bool, lines)):
+    if are_lists([line for line in lines if line]):
         return "\t"  # Each line is one list in brackets.
     # Names and numbers often hold commas, so a comma loses a tie.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
@@ -109,15 +108,22 @@ def _is_regular(block: bytes, marks: bytes) -> bool:
     return len(before) == len(after) and bool(is_edge[before].all() and is_edge[after].all())
 
 
-def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
-    """The block's whole rows with regular quotes, and a last row whose quoted cell is still open."""
+def _cell_with_quotes(marks: bytes) -> re.Pattern[bytes]:
     edge = re.escape(marks) + rb"\n"
     padding = b"" if b" " in marks else b" *+"
-    cell = re.compile(
-        rb'(?<![^%b])%b(?:(?:(?P<escaped>"(?:[^"\\\n]++|\\[^"])*+\\"(?:[^"\\\n]++|\\.)*+")'
-        rb'|(?P<closed>"(?:[^"]++|"")*+"))%b(?=[%b])|(?P<open>"(?:[^"]++|"")*+\Z)'
-        rb'|(?P<bare>[^"%b]*+"[^%b]*+))' % (edge, padding, padding, edge, edge, edge)
+    start = rb"(?<![^%b])%b" % (edge, padding)
+    end = rb"%b(?=[%b])" % (padding, edge)
+    kinds = (
+        rb'(?P<escaped>"(?:[^"\\\n]++|\\[^"])*+\\"(?:[^"\\\n]++|\\.)*+")' + end,
+        rb'(?P<closed>"(?:[^"]++|"")*+")' + end,
+        rb'(?P<open>"(?:[^"]++|"")*+\Z)',
+        rb'(?P<bare>[^"%b]*+"[^%b]*+)' % (edge, edge),
     )
+    return re.compile(rb"%b(?:%b)" % (start, b"|".join(kinds)))
+
+
+def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
+    """The block's whole rows with regular quotes, and a last row whose quoted cell is still open."""
     still_open = b""
 
     def mended(match: re.Match[bytes]) -> bytes:
@@ -137,7 +143,7 @@ def _requoted(block: bytes, marks: bytes) -> tuple[bytes, bytes]:
             raise _unclosed(bare)
         return b'"%b"' % bare.replace(b'"', b'""')
 
-    block = cell.sub(mended, block)
+    block = _cell_with_quotes(marks).sub(mended, block)
     if len(still_open) > _LONGEST_CELL:
         raise _unclosed(still_open)
     cut = block.rfind(b"\n") + 1

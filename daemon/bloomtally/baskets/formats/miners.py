@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 
 from bloomtally.baskets.formats.delimited import Delimited, delimited
 from bloomtally.errors import InputError
@@ -54,19 +54,22 @@ def _arff_rows(lines: Iterator[str]) -> Iterator[list[str]]:
     # A sparse row lists places and values. What it leaves out is 0, or the first of an attribute's values.
     left_out = [_unquoted(attribute["first"] or "0") for attribute in attributes]
     for line in lines:
-        if re.search(r",\s*\{[\d. ]+\}$", line):
-            raise InputError(f"the ARFF row {line!r:.60} has a weight: remove it, and repeat the row instead")
         values = list(map(_unquoted, re.findall(_VALUE, line)))
         if line.startswith("{"):
-            given = dict(zip(values[::2], values[1::2], strict=False))
-            values = [given.get(str(place), value) for place, value in enumerate(left_out)]
-        if len(values) != len(attributes):
-            raise InputError(f"the ARFF row {line!r:.60} has {len(values)} values for {len(attributes)} attributes")
+            given = dict(zip_longest(values[::2], values[1::2]))
+            values = [given.pop(str(place), value) for place, value in enumerate(left_out)] + list(given)
+        if len(values) != len(attributes) or None in values:
+            raise InputError(
+                f"the ARFF row {line!r:.60} does not have one value for each of {len(attributes)} attributes: "
+                "if it has a weight, remove that, and repeat the row instead"
+            )
         yield values
 
 
 def _unquoted(value: str) -> str:
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value[0] in "'\"" else "" if value == "?" else value
+    if value[0] in "'\"":
+        return re.sub(r"\\(.)", r"\1", value[1:-1])
+    return "" if value == "?" else value
 
 
 def _spmf_rows(lines: Iterator[str]) -> Iterator[list[str]]:

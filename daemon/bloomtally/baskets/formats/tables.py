@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 
 import polars as pl
 
 from bloomtally.baskets.cells.series import is_textual, trimmed
 from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.formats.header import Sample
-from bloomtally.baskets.formats.source import Source
+from bloomtally.baskets.formats.source import BLOCK_BYTES, Source
 from bloomtally.errors import InputError
 
 ROW = "row"
@@ -40,8 +39,15 @@ def parsing() -> Iterator[None]:
 
 
 def gathered(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Larger blocks, since each batch costs polars some time for each column."""
-    return iter(lambda: b"".join(islice(blocks, _BATCH_BLOCKS)), b"")
+    """Larger blocks, since each batch costs polars some time for each column. A long line ends one."""
+    held: list[bytes] = []
+    for block in blocks:
+        held.append(block)
+        if len(held) == _BATCH_BLOCKS or len(block) > 2 * BLOCK_BYTES:
+            yield b"".join(held)
+            held.clear()
+    if held:
+        yield b"".join(held)
 
 
 def numbered(frames: Iterable[pl.DataFrame], skipped: int = 0) -> Iterator[pl.DataFrame]:

@@ -9,13 +9,13 @@ from bloomtally.baskets.guards.names import split_option
 from bloomtally.baskets.guards.patterns import (
     BASKET_NAME,
     ITEM_NAME,
+    any_list_mark,
     are_attributes,
     are_flags,
     are_quantities,
     columns_in,
     has_repeats,
     is_serial,
-    list_mark,
     stray_columns,
 )
 from bloomtally.errors import InputError
@@ -43,7 +43,7 @@ def _advice(header: Sequence[str], body: Sample) -> str:
     if 2 * len(others) < len(header) and any(cells and are_flags(cells) for cells in columns[1:]):
         return "pass --layout onehot" + spelt(header, "--ignore-column", others)
     for place, cells in enumerate(columns):
-        if mark := list_mark(cells):
+        if mark := any_list_mark(cells):
             several_rows = any(has_repeats(columns[key]) for key in _places(header, BASKET_NAME)[:1])
             return f"pass{basket * several_rows}{spelt(header, '--item', [place])} {split_option(mark)}"
     if numbered or len(header) == 1:

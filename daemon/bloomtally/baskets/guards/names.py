@@ -8,7 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from bloomtally.baskets.cells.words import OPENER, RECORDS_REMEDY, ROUNDED, RULING, TOTAL
+from bloomtally.baskets.cells.printed import LITERAL, RECORDS_REMEDY, depths, is_list
+from bloomtally.baskets.cells.words import ROUNDED, RULING, TOTAL
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.header import listing
 from bloomtally.baskets.guards.patterns import ENOUGH_ROWS, list_mark
@@ -21,6 +22,7 @@ _MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", *_SEPARATORS)
 FILLERS = (*_MACHINE_WORDS, "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "-", "?")
 
 _JUDGED = 1000  # Names enough to show which mark parts the items of a list.
+_NEARLY_ALL = 0.9
 _SPLIT = "pass --item-separator ','"
 
 
@@ -36,23 +38,25 @@ def _like(pattern: str) -> Callable[[str], object]:
     return re.compile(pattern, re.DOTALL).match
 
 
-def _is_cut(name: str) -> bool:
-    """Whether a bracket lacks its mate, as when a printed list was cut at its commas."""
-    return sum(map(name.count, "[({")) != sum(map(name.count, "])}"))
+def _is_bracketed(name: str) -> bool:
+    """A whole list, or a piece whose bracket lacks its mate, as when a list was cut at its commas."""
+    is_aside = name.startswith("(") and "," not in name  # As (sale) and (not set) are.
+    return depths(name)[-1] != 0 or (is_list(name) and not is_aside)
 
 
 _LISTS = "lists printed as text"
+_WEIGHTS = "weights or counts, or positions"
+_WEIGHTS_REMEDY = "keep only the items that were bought, without those numbers"
+_WEIGHT = re.compile(r"(: ?-?[\d.]+|\([\d.]+\))$")
+_RECORD = r"""(\w+\()?[\[(]* ?\{ ?(['"]).*?\2 ?: ?\S|\[ ?[\[(]['"]"""
+_MARKER = r"\[1\]$|<\d+>$|#[A-Z]+:$"  # What R and SPMF print beside the items.
 _SYNTAXES = (
-    _Syntax(
-        _like(r"""(\w+\()?[\[(]* ?\{ ?(['"]).*?\2 ?: ?\S|\[ ?[\[(]['"]"""), "records", RECORDS_REMEDY, certain=True
-    ),
-    _Syntax(_like(rf"""{OPENER}(np\.\w+\()?u?['"].*['"]"""), _LISTS, _SPLIT, certain=True),
+    _Syntax(_like(_RECORD), "records", RECORDS_REMEDY, certain=True),
+    _Syntax(_like(LITERAL), _LISTS, _SPLIT, certain=True),
     _Syntax(_like(ROUNDED), "numbers that a spreadsheet or a float has rounded", "export them as text", certain=True),
-    _Syntax(_like(r"\[1\]$"), "the positions that R prints", "keep only the items"),
-    _Syntax(_is_cut, _LISTS, _SPLIT),
-    _Syntax(_like(r"\[[^]]*[, ][^]]*\]$|\[\d+\]$|\{.*\}$|\(.*,.*\)$"), _LISTS, _SPLIT),
+    _Syntax(_like(rf"\d[\d:.-]*{_WEIGHT.pattern}|{_MARKER}"), _WEIGHTS, _WEIGHTS_REMEDY),
+    _Syntax(_is_bracketed, _LISTS, _SPLIT),
     _Syntax(_like(r"""b?(['"]).*\1$"""), "names inside quotes of their own", "remove those quotes"),
-    _Syntax(_like(r"\d+(:-?[\d.]+)+$|\d+\([\d.]+\)$|<\d+>$|#[A-Z]+:$"), "weights or counts", "keep only the items"),
 )
 _ANY_SYNTAX = re.compile(r"""[\[\](){}'"<#:]|\d[eE.]""")
 _FOOTER = re.compile(f"{TOTAL}|{RULING}")
@@ -76,20 +80,21 @@ class NameGuard:
         self._known = len(chunk.names)
         new = {name: item for name, item in new.items() if name not in self._categories} if self._categories else new
         self._fillers |= {word: new[word] for word in FILLERS if word in new}
+        suspects = {name: new[name] for name in filter(_ANY_SYNTAX.search, new)}
         doubt = (
-            self._syntax(new, holders, len(chunk))
+            self._syntax(suspects, holders, len(chunk))
             or self._lists(new, chunk)
+            or _weights(suspects, holders)
             or self._filler(chunk, holders)
             or _floats(new)
             or _footer(chunk, holders, new)
         )
         return doubt and f"{doubt}; --item-separator none keeps such names, if they are your items"
 
-    def _syntax(self, new: dict[str, int], holders: Counts, baskets: int) -> str | None:
-        suspects = list(filter(_ANY_SYNTAX.search, new))
+    def _syntax(self, suspects: dict[str, int], holders: Counts, baskets: int) -> str | None:
         for syntax in _SYNTAXES:
             found = list(filter(syntax.shows_in, suspects))
-            held = holders[[new[name] for name in found]].sum()
+            held = holders[[suspects[name] for name in found]].sum()
             if self._is_enough(syntax, len(found), held, baskets):
                 remedy = self._remedy(syntax.remedy)
                 return f"names such as {listing(found[:2])} look like {syntax.looks_like}: {remedy}"
@@ -106,7 +111,7 @@ class NameGuard:
             return None
         ends = np.unique(chunk.starts[1:_JUDGED])
         last = {chunk.names[item] for item in chunk.items[ends[ends > 0] - 1]}  # Ids may stand before the lists.
-        mark = list_mark(islice(new, _JUDGED), printed=False) or list_mark(last & new.keys(), printed=False)
+        mark = list_mark(islice(new, _JUDGED)) or list_mark(last & new.keys())
         return mark and f"cells seem to list several items: {self._remedy('pass ' + split_option(mark))}"
 
     def _remedy(self, remedy: str) -> str:
@@ -145,6 +150,16 @@ def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
         return True
     evens_out = lengths.min() == lengths.max() and len(chunk) >= ENOUGH_ROWS and 0 < held.sum() == held[last].sum()
     return bool(evens_out or (held[last] & held[last - 1]).any())
+
+
+def _weights(suspects: dict[str, int], holders: Counts) -> str | None:
+    """One size:42 in each basket is a name, and so is sku:42 throughout. Weights follow many names, nearly always."""
+    weighted = list(filter(_WEIGHT.search, suspects))
+    stems = {_WEIGHT.sub("", name) for name in weighted}
+    held = holders[[suspects[name] for name in weighted]].sum()
+    if len(stems) < 2 or held < _NEARLY_ALL * holders.sum():
+        return None
+    return f"names such as {listing(weighted[:2])} look like {_WEIGHTS}: {_WEIGHTS_REMEDY}"
 
 
 def _floats(names: Collection[str]) -> str | None:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from bloomtally.baskets.cells.words import OPENER, flag
+from bloomtally.baskets.cells.printed import are_lists, is_literal
+from bloomtally.baskets.cells.words import flag
 from bloomtally.baskets.formats.header import Sample, extent, folded
 
 _BASKET = r"(basket|order|transaction|trans|txn|invoice|receipt|ticket|session|cart|bill)"
@@ -20,7 +21,6 @@ OTHER_NAME = re.compile(
 )
 _NUMBERED = re.compile(r"(\D*?)(\d+)")
 _FIGURE = re.compile(r"[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time.
-_PRINTED = re.compile(rf"""(?s){OPENER}(np\.|["']).*[\])}}]|[\[{{].*,.*[\]}}]|\w*\([\[{{]?\d+,.*\)|\[[\d.\s]+\]""")
 ENOUGH_ROWS = 8  # Fewer can form a pattern by chance.
 
 
@@ -73,11 +73,9 @@ def start_with_lengths(rows: Sample) -> bool:
     return varied and all(row[:1] == [str(extent(row) - 1)] for row in rows)
 
 
-def list_mark(cells: Iterable[str], printed: bool = True) -> str | None:
+def list_mark(cells: Iterable[str]) -> str | None:
     """The mark between items, if these cells are lists. 'Hat, red' is a name: its parts keep their places."""
     distinct = set(cells) - {""}
-    if printed and any(map(_PRINTED.fullmatch, distinct)):
-        return ","
     if 2 * sum(bool(re.fullmatch(r"\d+( \d+)+", cell)) for cell in distinct) > len(distinct):
         return " "
     for mark in filter("".join(distinct).count, ",;|\n"):
@@ -88,6 +86,11 @@ def list_mark(cells: Iterable[str], printed: bool = True) -> str | None:
         if 2 * sum(not moving.isdisjoint(parts) for parts in several) > max(len(several), len(lists) / 2, 2):
             return mark
     return None
+
+
+def any_list_mark(cells: Sequence[str]) -> str | None:
+    """The same, where the lists may also be printed ones."""
+    return "," if any(map(is_literal, cells)) or are_lists(set(cells) - {""}) else list_mark(cells)
 
 
 def has_repeats(row: Sequence[str]) -> bool:

@@ -1,13 +1,13 @@
 """Batches in which each column is an attribute of its row. A cell is the item `column=value`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from shlex import quote
 
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.lists import values_of
+from bloomtally.baskets.cells.lists import name_in, parts_of
 from bloomtally.baskets.cells.series import distinct
 from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.chunk import canonical
@@ -47,23 +47,31 @@ class Attributes:
 
     def items(self, columns: Sequence[pl.Series], header: Sequence[str]) -> Rows:
         binned = self._binned(header)
-        rows, items = zip(*(self._cells(column, header, binned) for column in columns), strict=True)
+        cells = [found for column in columns for found in self._cells(column, header, binned)]
+        rows, items = zip(*cells, strict=True)
         return Rows.scattered(len(columns[0]), np.concatenate(rows), np.concatenate(items))
 
     def _binned(self, header: Sequence[str]) -> dict[int, str]:
         return {column_of(header, name, "--bins"): name for name in self._bins}
 
-    def _cells(self, column: pl.Series, header: Sequence[str], binned: dict[int, str]) -> tuple[Indices, Items]:
+    def _cells(
+        self, column: pl.Series, header: Sequence[str], binned: dict[int, str]
+    ) -> Iterator[tuple[Indices, Items]]:
         place = int(column.name)
         if place in binned:
             rows, values, places = self._ranges(column, binned[place])
-        else:
-            rows, cells = values_of(column, self._options.item_mark)
-            values, places = distinct(cells)
+            yield rows, self._named(values, header, place)[places]
+            return
+        for part in parts_of(column, self._options.item_mark):
+            values, places = distinct(part.values)
+            values = list(map(name_in, values)) if part.printed else values
+            yield part.rows, self._named(values, header, place)[places]
+
+    def _named(self, values: list[str], header: Sequence[str], place: int) -> Items:
         values = ["" if value in self._options.missing else value for value in map(canonical, values)]
         if any(values) and not header[place]:
             raise InputError(f"column {place + 1} has no name: name it, or pass --ignore-column {place + 1}")
-        return rows, self._vocabulary.items(value and f"{header[place]}={value}" for value in values)[places]
+        return self._vocabulary.items(value and f"{header[place]}={value}" for value in values)
 
     def _ranges(self, column: pl.Series, name: str) -> tuple[Indices, list[str], Indices | Items]:
         numbers = self._values(column, name)

@@ -11,7 +11,7 @@ from bloomtally.baskets.formats.tables import Table
 from bloomtally.baskets.guards import shape
 from bloomtally.baskets.guards.advice import table_error
 from bloomtally.baskets.guards.names import split_option
-from bloomtally.baskets.guards.patterns import blanked, list_mark
+from bloomtally.baskets.guards.patterns import any_list_mark, blanked
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
@@ -64,7 +64,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
         if item == columns.order:
             raise InputError(f"--order-id and --item both name column {header[item]!r}")
         if not (columns.key or options.item_separator or (table.dtypes and table.dtypes[item] == pl.List)):
-            if mark := list_mark(row[item] for row in sample if item < len(row)):
+            if mark := any_list_mark([row[item] for row in sample if item < len(row)]):
                 raise InputError(f"cells seem to list several items: pass {split_option(mark)}")
             raise InputError(
                 "--item needs --basket for the basket ids, or --item-separator for lists: "

@@ -26,9 +26,7 @@ class RowFilter:
         self._columns = columns
         self._options = options
         self._skipped = skipped
-        self._sums = np.zeros(
-            len(columns.items[:_SUMMED_COLUMNS])
-        )  # Of each column of quantities, over the rows so far.
+        self._sums = np.zeros(len(columns.items[:_SUMMED_COLUMNS]))  # Over the rows so far.
         self._summed = 0
 
     def data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:

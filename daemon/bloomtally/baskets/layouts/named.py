@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.lists import values_of
+from bloomtally.baskets.cells.lists import Part, name_in, parts_of
 from bloomtally.baskets.cells.series import Spellings
 from bloomtally.baskets.cells.words import WHOLE
 from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import starts_of
+from bloomtally.native.arrays import Items, starts_of
 
 
 class NamedItems:
@@ -20,6 +20,7 @@ class NamedItems:
     def __init__(self, mark: str, vocabulary: Vocabulary) -> None:
         self._mark = mark
         self._spellings = Spellings(vocabulary.items)
+        self._printed = Spellings(lambda elements: vocabulary.items(map(name_in, elements)))
 
     def items(self, columns: Sequence[pl.Series]) -> Rows:
         if any(pl.Boolean in (column.dtype, getattr(column.dtype, "inner", None)) for column in columns):
@@ -29,9 +30,12 @@ class NamedItems:
             filled = items != BLANK
             return Rows(np.arange(len(items) + 1), items) if filled.all() else Rows(starts_of(filled), items[filled])
         columns = list(map(_whole, columns)) if len(columns) > 1 else columns
-        rows, values = zip(*(values_of(column, self._mark) for column in columns), strict=True)
-        items = np.concatenate(list(map(self._spellings.numbers, values)))
-        return Rows.scattered(len(columns[0]), np.concatenate(rows), items)
+        parts = [part for column in columns for part in parts_of(column, self._mark)]
+        rows = np.concatenate([part.rows for part in parts])
+        return Rows.scattered(len(columns[0]), rows, np.concatenate(list(map(self._numbers, parts))))
+
+    def _numbers(self, part: Part) -> Items:
+        return (self._printed if part.printed else self._spellings).numbers(part.values)
 
 
 def _whole(column: pl.Series) -> pl.Series:

@@ -76,9 +76,8 @@ class TableReader:
         for whole in map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items}))):
             if not len(whole):
                 continue
-            keys = (
-                current.keys.keys(whole) if columns.key else None
-            )  # A row that is dropped may give its id to the next.
+            # A row that is dropped may give its id to the next.
+            keys = current.keys.keys(whole) if columns.key else None
             batch = row_filter.bought(whole)
             if keys and len(batch) < len(whole):
                 keys = Keys(keys.text, keys.run[np.searchsorted(whole[ROW].to_numpy(), batch[ROW].to_numpy())])
