@@ -104,6 +104,7 @@ REFUSED = {
     "weights": each(lambda _, basket: " ".join(map(NUMBERS.get, basket)) + ":7:" + " ".join("1" * len(basket))),
     "weights or counts": each(lambda _, basket: " ".join(f"{NUMBERS[item]}(0.5)" for item in basket)),
     "quotes of their own": each(lambda _, basket: str(basket)[1:-1]),
+    "put commas between": cells(lambda basket: f"[{' '.join(basket)}]"),
     "backslash": each(lambda _, basket: ",".join([*basket, "nuts\\, salted"])),
     "a title or a header": "Waren\n" + each(lambda _, basket: ",".join(basket)),
     "a row of totals": each(lambda _, basket: ",".join(basket)) + "Grand total,80\n",

@@ -10,6 +10,7 @@ import polars as pl
 
 from bloomtally.baskets.cells.printed import CLOSER, LITERAL, OPENER, RECORDS_REMEDY, TWO_OPENERS
 from bloomtally.baskets.cells.series import as_text
+from bloomtally.baskets.guards.patterns import ENOUGH_ROWS
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices
@@ -86,7 +87,19 @@ def _elements(text: pl.Series, mark: str) -> pl.Series:
         inside = inside.str.replace_all(r"\s+", ",").zip_with(numbers, inside)
     if mark.isspace() or not inside.str.contains(mark, literal=True).any():
         mark = ","
+        _check_parted(inside)
     return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{_QUOTED})\)?|[^{pl.escape_regex(mark)}]+")
+
+
+def _check_parted(inside: pl.Series) -> None:
+    """Where no list has a comma or a quote, `[tea rum]` may hold one name or two."""
+    if inside.str.contains("""[,'"]""").any():
+        return
+    if len(spaced := inside.filter(inside.str.contains(r"\S \S"))) >= ENOUGH_ROWS:
+        raise InputError(
+            f"lists such as {spaced[0]!r:.60} have only spaces between words: "
+            "put commas between the items, or quotes around each name"
+        )
 
 
 def name_in(element: str) -> str:
