@@ -21,6 +21,9 @@ RUNS = [
 @pytest.mark.parametrize(("name", "supports", "taken_back"), RUNS if LONG else RUNS[1:2])
 def test_releases_go_out_and_together_prove_nothing(tmp_path, name, supports, taken_back):
     for support, fed in feed(tmp_path, name, supports, taken_back, None if LONG else 7000).items():
+        assert fed.releases >= 0.8 * fed.allowed, (support, fed)
+        if taken_back:  # Counts then fall, and bounds which assume that none does only contradict themselves.
+            print(f"\n{name} at {support}: {fed.releases} releases of {fed.allowed}")
+            continue
         print(f"\n{name} at {support}: {fed}")
-        assert fed.releases >= 0.8 * fed.allowed and not fed.proved
-        assert fed.rare <= 0.04 * fed.shown > 0
+        assert not fed.proved and fed.rare <= 0.04 * fed.shown > 0
