@@ -74,3 +74,34 @@ def test_the_total_stays_above_an_item_that_every_basket_has():
     prefix.settle()
     release = prefix.published[-1]
     assert release.counts[frozenset(["i0"])] == release.result.baskets == 410
+
+
+def test_an_erasure_from_before_a_window_takes_no_history_from_the_job_beside_it():
+    random, prefix = np.random.default_rng(0), Prefix(5)
+    prefix.add_job("all", min_support="0.02")
+    prefix.add_job("window", window=1, min_support="0.02")
+    old = prefix.send(random.random((500, 5)) < 0.4)  # Exactly a step.
+    prefix.hour = 1
+    prefix.send(random.random((1000, 5)) < 0.4)
+    prefix.settle()
+    prefix.cancel(old[:1])
+    prefix.send(random.random((530, 5)) < 0.4)
+    prefix.attempt(prefix.jobs["all"])()
+    assert [len(release.covered) for release in prefix.of("all")] == [1500, 2029]
+
+
+@pytest.mark.parametrize("first", ["older", "newer"])
+def test_no_count_falls_between_two_jobs_whose_audits_overlap(first):
+    random, prefix = np.random.default_rng(0), Prefix(3)
+    for name in ("older", "newer"):
+        prefix.add_job(name, min_support="0.02")
+    prefix.send(random.random((1000, 3)) < [0.4, 0.4, 0])
+    rare = prefix.send(np.tile([False, False, True], (60, 1)))
+    deciding = {"older": prefix.attempt(prefix.jobs["older"])}
+    prefix.cancel(rare[:1])
+    prefix.send(random.random((540, 3)) < [0.4, 0.4, 0])
+    deciding["newer"] = prefix.attempt(prefix.jobs["newer"])
+    assert deciding.pop(first)() and not deciding.popitem()[1]()
+    prefix.settle()
+    assert {release.job for release in prefix.published} == {"older", "newer"}
+    assert len({release.counts[frozenset(["i2"])] for release in prefix.published}) == 1

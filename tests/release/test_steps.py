@@ -191,3 +191,13 @@ def test_the_rule_outlasts_the_tables(prefix, monkeypatch):
     assert (len(prefix.memory.footprints), len(prefix.memory.marks)) == (4, 8)
     prefix.retract(np.concatenate(batches[1:])[3:])
     assert len(sizes(prefix)) == 8
+
+
+def test_a_window_whose_step_follows_from_its_size_does_not_grow():
+    random, prefix = np.random.default_rng(0), Prefix(12)
+    prefix.add_job("j", window=2, min_count=10)
+    for hour in range(60):
+        prefix.hour = hour
+        prefix.send(random.random((random.integers(60, 140), 12)) < 0.15)
+        prefix.settle()
+    assert len(prefix.published) > 15 and max(release.until - release.since for release in prefix.published) <= 3

@@ -10,6 +10,9 @@ from bloomtally.client.reader.following import Following
 from bloomtally.client.reader.reader import Reader
 from bloomtally.client.upgrade.upgrade import Upgrade
 from bloomtally.errors import InputError, WithdrawnError
+from bloomtally.release.hooks import Verdict
+from bloomtally.release.judgement import Judgement
+from bloomtally.release.runner import AuditRunner
 from bloomtally.transport.log import Topic
 from tests.store.samples import Sample
 from tests.support import plain
@@ -178,3 +181,55 @@ def test_a_release_of_format_1_keeps_its_distance_and_is_put_right(tmp_path):
         deployment.owner.batches.retract("second")
         right = next(deployment.reader.watch("j", after=1, timeout=60))
         assert right.withdraws == (1,) and (right.is_notice or right.baskets == 180)
+
+
+def test_a_release_of_format_1_is_remembered_after_its_withdrawal(tmp_path):
+    sample = Sample(1)
+    Upgrade(sample.key, log=sample.log).run()
+    with Deployment(tmp_path, key=sample.key, log=sample.log) as deployment:
+        deployment.owner.send(sample.baskets[151:], name="second", replace=True)
+        deployment.settled("j")
+        deployment.log.compact("bloomtally.ledger")
+        deployment.restart()
+        assert deployment.settled("j").state == "withdrawn"
+        assert [released.is_notice for released in deployment.reader.watch("j", after=1, timeout=0)] == [True]
+
+
+def test_a_job_that_is_refused_still_withdraws_a_wrong_release(tmp_path):
+    with Deployment(tmp_path, worker={"retention": "7d"}) as deployment:
+        owner = deployment.owner
+        owner.send(BASKETS, name="slip")
+        owner.add_job("j", min_support=0.2, every="0s")
+        newest(deployment)
+        owner.change_job("j", window="30d")
+        owner.batches.retract("slip")
+        assert deployment.settled("j").state == "refused"
+        with pytest.raises(WithdrawnError):
+            deployment.reader.latest("j")
+
+
+def test_a_held_window_is_tried_again_when_its_baskets_change_though_their_number_does_not(deployment, monkeypatch):
+    held = Judgement({"differencing": Verdict("disclosing", cure="later")})
+    with Producer(deployment.key.producer(), log=deployment.log) as producer:
+        for hours in (0, 5):
+            producer.send_many(BASKETS[:600], time=(deployment.clock.hour + hours) * 3600)
+    with monkeypatch.context() as patch:
+        patch.setattr(AuditRunner, "judge", lambda *_: held)
+        deployment.owner.add_job("j", min_support=0.2, every="0s", window="2h", strict=True, uncertified=True)
+        assert deployment.settled("j").state == "waiting"
+    deployment.clock.ahead += 5 * 3600
+    assert newest(deployment).baskets == 600
+
+
+def test_the_threshold_that_a_job_chooses_says_nothing_of_a_hidden_set(deployment):
+    deployment.owner.send(plain.sets("ab*333 c*290 d*480"))
+    deployment.owner.add_job("j", top=4, rules=False, every="0s", hide=[["a", "b"]], uncertified=True)
+    assert newest(deployment).counts.keys() == set(map(frozenset, "abcd"))
+
+
+def test_removing_a_job_and_adding_it_again_does_not_show_its_hidden_set(tmp_path):
+    with Deployment(tmp_path, workers=0) as deployment:
+        deployment.owner.add_job("j", min_support=0.02, hide=[PAIR])
+        deployment.owner.jobs.remove("j")
+        with pytest.raises(InputError, match="--unhide"):
+            deployment.owner.add_job("j", min_support=0.02)

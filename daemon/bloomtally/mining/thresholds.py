@@ -37,8 +37,9 @@ def find(
     limits: Limits,
     listed: Sequence[Items] | None = None,
     base: int = 1,
+    hidden: Sequence[Sequence[str]] = (),
 ) -> Found:
-    """With a base, every threshold is a multiple of it and follows from rounded counts alone."""
+    """With a base, every threshold is a multiple of it, and follows only from rounded counts that are not hidden."""
     baskets = counter.baskets // base * base
     excluded, containing = set(query.expanded(query.excluding)), set(query.containing)
     items = np.array([item for item, name in enumerate(names) if name not in excluded], np.int32)
@@ -53,7 +54,10 @@ def find(
         return count_listed(counter, allowed, threshold)
 
     def result(query: Query, found: Search) -> Result:
-        return choose(query, rounded(found.frequent, base), names, found.threshold, limits, base)
+        numbers = {names[item]: item for item in found.frequent.items.tolist()} if hidden else {}
+        withheld = [tuple(map(numbers.__getitem__, itemset)) for itemset in hidden if numbers.keys() >= set(itemset)]
+        visible = found.frequent.without(withheld) if withheld else found.frequent
+        return choose(query, rounded(visible, base), names, found.threshold, limits, base)
 
     return settle(query, baskets, search, result, listed is not None)
 

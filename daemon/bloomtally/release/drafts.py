@@ -89,7 +89,9 @@ class Draft:
         if request.candidates is not None:
             listed = with_subsets([set(map(ground.number_of, row)) for row in request.candidates], ground.limits)
         query = replace(request.query, max_length=rung.max_length)
-        self.found: Found = find(query, self._counter, ground.names, ground.limits, listed, rung.base)
+        self.found: Found = find(
+            query, self._counter, ground.names, ground.limits, listed, rung.base, request.terms.hide
+        )
         self.release = rounded(self.found.search.frequent, rung.base)
 
     @classmethod

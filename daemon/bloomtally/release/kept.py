@@ -32,6 +32,11 @@ def last_published(releases: Sequence[EarlierRelease]) -> Itemsets:
     return Itemsets(0, tuple(levels))
 
 
+def any_fell(first: EarlierRelease, second: EarlierRelease) -> bool:
+    levels = union([first.itemsets, second.itemsets]).levels
+    return any((first.limits(level)[0] > second.limits(level)[1]).any() for level in levels)
+
+
 class KeptCounter:
     """A Counter whose counts, once rounded down, are those to publish. So the threshold is tested on them too."""
 

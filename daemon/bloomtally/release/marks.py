@@ -59,6 +59,11 @@ class Census:
     def before(self, hours: Indices | int) -> Counts:
         return self._sums[np.searchsorted(self.hours, hours)]
 
+    def distance(self, other: "Census") -> int:
+        """The baskets that one has and the other lacks, hour by hour."""
+        places = np.unique(np.r_[self.hours, other.hours], return_inverse=True)[1]
+        return int(np.abs(np.bincount(places, np.r_[self.counts, -other.counts])).sum())
+
     def within(self, since: int, until: int) -> "Census":
         inside = (self.hours >= since) & (self.hours < until)
         return Census(self.hours[inside], self.counts[inside])

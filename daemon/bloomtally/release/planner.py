@@ -4,7 +4,8 @@ The rule holds between any two releases of a prefix, with the smaller of their s
 
 - At the new end, they cover the same baskets, or their numbers differ by a step. The difference is net, since
   what was taken back may have been sent again.
-- At the old end, one has none or a step of baskets from before the other's first hour.
+- At the old end, one has none or a step of baskets from before the other's first hour. Where removals
+  shrink that step, a job of all history keeps its start all the same, but does not end where the other does.
 - A first hour leaves none or at least 100 baskets between itself and the other's cut.
 
 Two releases with no hour of baskets in common are bound only by the last of these.
@@ -25,6 +26,7 @@ from bloomtally.release.marks import EARLIEST, FEW, LATEST, MIN_STEP, Census, Co
 Cut = TypeVar("Cut", bound=Hashable)
 _Cut = TypeVar("_Cut", bound=Hashable, contravariant=True)
 
+_NOTHING = Census(np.empty(0, np.int64), np.empty(0, np.int64))
 _CUTS_TRIED = 8  # Earlier ones, in the search for one whose baskets are all still there.
 
 
@@ -47,6 +49,7 @@ class Wish:
     floor: int = EARLIEST  # Baskets from before this hour have expired.
     beside_history: bool = False  # Another job covers all of history, and must be left room for that.
     step: int | None = None  # None where it is not known yet.
+    least: int = 0  # The baskets that a window reaches back for. A step that follows from its size asks for none.
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,10 @@ class Planner(Generic[Cut]):
 
     def plan(self, own: Mark[Cut] | None = None) -> Cover[Cut] | None:
         """The newest baskets that may go out, none older than those of the job's `own` release that stands."""
+        whole = own and self._wish.until == LATEST and not own.cover.census.before(self._wish.floor)
+        kept = own.cover.census if own and whole else _NOTHING
         for end in self._ends(own):
-            for since in self._first_hours(end):
+            for since in self._first_hours(end, kept):
                 census = end.census.within(since, end.until)
                 return Cover(end.cut, since, end.until, census, self._digest(end.cut, since, end.until))
         return None
@@ -82,7 +87,7 @@ class Planner(Generic[Cut]):
         """Whether baskets that were planned earlier still keep their distance from these marks."""
         assert cover.cut is not None
         end = self._end(cover.cut, cover.until, 0)
-        return len(self._fitting(end, np.array([cover.since]))) > 0 and self._is_clear(end, cover.since)
+        return len(self._fitting(end, np.array([cover.since]), _NOTHING)) > 0 and self._is_clear(end, cover.since)
 
     def wanted(self) -> int:
         """How many more baskets would let the present cut go out."""
@@ -140,26 +145,29 @@ class Planner(Generic[Cut]):
         wish, census = self._wish, end.census
         since = max(wish.since, wish.floor)
         held = census.baskets - census.before(census.hours)
-        enough = census.hours[held >= min(max(wish.step or 0, end.least), census.baskets)]
+        enough = census.hours[held >= min(max(wish.least, end.least), census.baskets)]
         return min(since, int(enough[-1])) if len(enough) else since
 
-    def _first_hours(self, end: _End[Cut]) -> Iterator[int]:
-        """Those that the rule allows, best first: the wished one, then earlier ones, then later ones."""
+    def _first_hours(self, end: _End[Cut], kept: Census) -> Iterator[int]:
+        """Those that the rule allows, best first: the wished one, then earlier ones, then later ones.
+
+        `kept` are the baskets that a job of all history has released. To drop any would make its counts fall.
+        """
         wish, wished = self._wish, self._wished_hour(end)
         if end.census.baskets < end.least or not self._is_clear(end, wished):
             return
         firsts = [mark.cover.census.hours[:1] for mark in self._marks]
         others = np.unique(np.concatenate([end.census.hours, *firsts]))
         others = others[others >= wish.floor]
-        later = others[others > wished]
+        later = others[(others > wished) & (kept.before(others) == 0)]
         held = end.census.baskets - end.census.before(later)
         later = later[held >= (MIN_STEP if wish.until == LATEST else wish.step or MIN_STEP)]
         for hours in (np.array([wished]), others[others < wished][::-1], later):
             if wish.beside_history:
                 hours = hours[_none_or(end.census.before(hours), wish.step or MIN_STEP)]
-            yield from (since for since in self._fitting(end, hours).tolist() if self._is_clear(end, since))
+            yield from (since for since in self._fitting(end, hours, kept).tolist() if self._is_clear(end, since))
 
-    def _fitting(self, end: _End[Cut], hours: Indices) -> Indices:
+    def _fitting(self, end: _End[Cut], hours: Indices, kept: Census) -> Indices:
         """Those of these first hours that keep the rule at the old end."""
         for mark in self._marks:
             if not len(hours):
@@ -171,6 +179,8 @@ class Planner(Generic[Cut]):
             reach = end.census.before(cover.since) - end.census.before(hours)
             since_its_cut = np.maximum(-reach - dropped, 0)
             fits = _none_or(dropped + np.maximum(reach, 0), self._step(mark)) | (overlap == 0)
+            # They were a step when either release went out, and only removals can have made them fewer.
+            fits |= bool(kept.before(cover.since) and self._net(end, cover.since, mark))
             hours = hours[fits & _none_or(overlap + since_its_cut, MIN_STEP)]
         return hours
 

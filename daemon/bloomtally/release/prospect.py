@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Generic
 
 from bloomtally.release.drafts import Ground, Request
+from bloomtally.release.kept import any_fell
 from bloomtally.release.marks import Cover, Mark, step_asked, step_found
 from bloomtally.release.memory import Memory
 from bloomtally.release.pipeline import Judge, Outcome, Placing, still_passes
@@ -44,7 +45,8 @@ class Prospect(Generic[Cut]):
         self._position_of = position_of
         self._last = memory.newest(request.job)
         guess = self._last.mark.step if self._last and not situation.redefined else None
-        self._wish = replace(wish, step=step_asked(request.query, request.terms.base) or guess)
+        asked = step_asked(request.query, request.terms.base)
+        self._wish = replace(wish, step=asked or guess, least=asked or 0)
         self.planner = Planner(baskets, present, memory.marks, self._wish)
 
     def plan(self) -> Placing[Cut] | None:
@@ -81,6 +83,12 @@ class Prospect(Generic[Cut]):
         wish = replace(self._wish, few=few, step=footprint.mark.step)
         return Planner(self._baskets, self._present, [*self._memory.marks, footprint.mark], wish).wanted()
 
+    @staticmethod
+    def _falls_beside(own: Footprint[Cut], others: list[Footprint[Cut]], ground: Ground) -> bool:
+        pairs = (sorted([own, other], key=lambda past: past.mark.position) for other in others)
+        seen = ([past.seen_from(own.mark.cover, ground.number_of) for past in pair] for pair in pairs)
+        return any(first.same_start and second.same_start and any_fell(first, second) for first, second in seen)
+
     def holds(self, placing: Placing[Cut], outcome: Outcome, ground: Ground, audits: Judge, now: Memory[Cut]) -> bool:
         """Whether the release may still go out, now that other jobs may have released during its audits."""
         known = {(mark.job, mark.number) for mark in self._memory.marks}
@@ -91,4 +99,8 @@ class Prospect(Generic[Cut]):
             return False  # The two need one witness.
         if not Planner(self._baskets, self._present, new, self._wish).allows(placing.cover):
             return False
+        if self._falls_beside(
+            self.footprint(placing, outcome), [past for past in now.footprints if past.mark in new], ground
+        ):
+            return False  # The later of the two must keep the counts of the earlier.
         return still_passes(outcome, ground, audits, replace(placing, footprints=now.footprints))

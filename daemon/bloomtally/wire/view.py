@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -36,6 +36,13 @@ _Lasting: TypeAlias = (
 ControlMessage: TypeAlias = _Lasting | Announcement | Question | DryRun | Round | Census | StatusRequest
 
 
+_Change = TypeVar("_Change", bound=JobChange)
+
+
+def _later(one: _Change, other: _Change) -> _Change:
+    return max(one, other, key=lambda change: (change.number, change.id))
+
+
 @dataclass(frozen=True)
 class Asked:
     request: Request
@@ -58,6 +65,7 @@ class View:
     incomplete: frozenset[int] = frozenset()  # Batches, as numbers.
     retracted: frozenset[int] = frozenset()
     jobs: Mapping[str, Job] = field(default_factory=dict)  # Without the readers that were removed.
+    removed_jobs: Mapping[str, Job] = field(default_factory=dict)  # As they were last defined.
     job_numbers: Mapping[str, int] = field(default_factory=dict)  # Of each job's last change, even a removal.
     removed_readers: Mapping[str, Recipient] = field(default_factory=dict)  # By address.
     requests: Mapping[str, Asked] = field(default_factory=dict)
@@ -95,6 +103,7 @@ class ViewBuilder:
         self._retracted: set[str] = set()
         self._abandoned: set[str] = set()
         self._changes: dict[str, JobChange] = {}
+        self._definitions: dict[str, Job] = {}
         self._removed: dict[str, Recipient] = {}
         self._requests: dict[str, Asked] = {}  # By their first record key.
         self._needed: set[str] = set()
@@ -146,8 +155,9 @@ class ViewBuilder:
                 if message.delivery:
                     self._apply(message.delivery)
             case JobChange():
-                known = self._changes.get(message.name, message)
-                self._changes[message.name] = max(known, message, key=lambda change: (change.number, change.id))
+                self._changes[message.name] = _later(self._changes.get(message.name, message), message)
+                if isinstance(message, Job):
+                    self._definitions[message.name] = _later(self._definitions.get(message.name, message), message)
             case ReaderRemoved():
                 self._removed[message.reader.address] = message.reader
 
@@ -192,6 +202,7 @@ class ViewBuilder:
             incomplete=frozenset(int(batch, 16) for batch in unfinished - retracted),
             retracted=frozenset(int(batch, 16) for batch in retracted),
             jobs=with_shared_hiding(jobs),
+            removed_jobs={name: job for name, job in self._definitions.items() if name not in jobs},
             job_numbers={name: change.number for name, change in self._changes.items()},
             removed_readers=dict(self._removed),
         )

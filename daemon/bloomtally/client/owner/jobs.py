@@ -35,8 +35,10 @@ class Jobs:
                 f"the job {job.name} goes to {', '.join(before.readers or ['nobody'])}, and this would send it to "
                 f"{UNNAMED}: give --reader, or use `bloomtally jobs change`"
             )
-        _refuse_showing(jobs, jobs | {job.name: job}, unhide)
         view = session.control.catch_up()
+        if removed := view.removed_jobs.get(job.name):  # Adding it again is a redefinition too.
+            jobs[job.name] = self._definition(removed, view)
+        _refuse_showing(jobs, jobs | {job.name: job}, unhide)
         message = Job(
             name=job.name,
             number=view.job_numbers.get(job.name, 0) + 1,
@@ -67,7 +69,7 @@ class Jobs:
     def copy_to(self, other: "Jobs") -> list[str]:
         """Add every job to another prefix, where it goes on from its last release here. Returns their names."""
         view, jobs = self._session.control.catch_up(), self.all()
-        for job in jobs:
+        for job in sorted(jobs, key=lambda job: not job.terms.hide):  # No job goes live before what it must hide.
             other.add(job, continues=self._last_release(job.name) or view.jobs[job.name].continues)
         return [job.name for job in jobs]
 

@@ -19,7 +19,7 @@ from bloomtally.worker.jobs.ledger import History
 
 
 def with_carried(history: History, view: View, baskets: Baskets) -> Memory[Cut]:
-    upgraded = (_of_format_1(decision, view, baskets) for decision in history.latest.values() if decision.is_format_1)
+    upgraded = (_of_format_1(decision, view, baskets) for decision in history.upgraded)
     memory = history.memory
     return Memory((*upgraded, *memory.footprints), (*_inherited(view, baskets), *memory.older))
 

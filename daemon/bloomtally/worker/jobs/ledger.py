@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from bloomtally.counting.selection import Cut
-from bloomtally.release.memory import Memory
+from bloomtally.release.memory import MAX_TABLES, Memory
 from bloomtally.transport.channel import Channel
 from bloomtally.transport.tail import OnReject, Tail, key_of
 from bloomtally.wire.control import Job
@@ -28,6 +28,7 @@ class History:
     serial: int = 0  # The highest that is taken.
     latest: Mapping[str, Decision] = field(default_factory=dict)  # By job.
     memory: Memory[Cut] = field(default_factory=Memory)
+    upgraded: tuple[Decision, ...] = ()  # Those of format 1, which have no trace and so must be kept whole.
 
     def next_number(self, job: Job) -> int:
         return 1 + max((last.number for last in (self.latest.get(job.name), job.continues) if last), default=0)
@@ -97,7 +98,10 @@ class Ledger:
             if trace.decision in tables:
                 memory = memory.plus(tables[trace.decision].footprint(trace))
         latest = {**history.latest, **{entry.job: entry for entry in new if isinstance(entry, Decision)}}
-        return History(max([history.serial, *confirmed.values()]), latest, memory)
+        serial = max([history.serial, *confirmed.values()])
+        upgraded = (*history.upgraded, *(entry for entry in new if isinstance(entry, Decision) and entry.is_format_1))
+        remembered = (old for old in upgraded if serial - old.serial < MAX_TABLES or latest[old.job] is old)
+        return History(serial, latest, memory, tuple(remembered))
 
     def _delete_outdated(self, history: History) -> None:
         """Compaction may have every decision but each job's newest, and every trace that is no longer remembered."""
@@ -106,7 +110,7 @@ class Ledger:
         confirmed = {entry.decision for entry in self._messages() if isinstance(entry, Confirmation)}
         traces = [entry for entry in self._messages() if isinstance(entry, Trace) and entry.decision in confirmed]
         kept: dict[type, set[str]] = {
-            Decision: {decision.id for decision in history.latest.values()},
+            Decision: {decision.id for decision in (*history.latest.values(), *history.upgraded)},
             Trace: {trace.decision for trace in traces if (trace.job, trace.number) in marks},
             TracedTable: {trace.decision for trace in traces if (trace.job, trace.number) in tables},
         }

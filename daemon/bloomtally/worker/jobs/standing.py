@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bloomtally.counting.selection import Cut
 from bloomtally.counting.tally import Tally
-from bloomtally.release.marks import secret_few
+from bloomtally.release.marks import Census, secret_few
 from bloomtally.wire.control import Job
 from bloomtally.wire.replies import JobReport
 
@@ -24,7 +24,7 @@ class Standing:
     retry: float = math.inf  # unless this time has come.
     retracted: frozenset[int] = frozenset()  # As its last turn knew them. A new retraction gives it a turn at once.
     few: int = 0  # The secret few, drawn anew after each release.
-    tried: int | None = None  # The number of baskets in a release that did not pass.
+    tried: Census | None = None  # The baskets of a release that did not pass.
     awaited: Cut | None = None  # A cut that some partition had not reached. A lagging worker reaches no later one.
     published: tuple[int, float] = 0, 0.0  # The release that this worker last sent, and when.
     attended: float = 0.0

@@ -3,14 +3,15 @@
 import logging
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 
 from bloomtally.counting.selection import Cut, Scope
 from bloomtally.counting.tally import Tally
-from bloomtally.errors import BrokerError, LimitError, WorkerError
+from bloomtally.errors import BrokerError, InputError, LimitError, WorkerError
 from bloomtally.release.judgement import Judgement
-from bloomtally.release.marks import MIN_STEP, secret_few
+from bloomtally.release.marks import MIN_STEP, Census, secret_few
 from bloomtally.release.pipeline import Outcome, Placing, release
 from bloomtally.release.runner import AuditRunner
 from bloomtally.wire.releases import Withdrawal
@@ -68,11 +69,8 @@ class _Turn:
         self._update(retracted=attempts.follower.view.retracted)
         try:
             self._publish()  # The last leader may have died between deciding and publishing.
-            check_window(self._setting.config, job.window)
-            if place >= (most := self._setting.config.limits.jobs):
-                raise LimitError(f"a prefix may have {most} jobs: remove one, or raise limits.jobs")
             done = attempts.run(
-                self._attempt,
+                partial(self._attempt, place),
                 deadline=lambda: clock.steady() + _PATIENCE_SECONDS,
                 wanted=lambda: attempts.follower.view.jobs.get(job.name) == job,
                 cut=before.awaited,
@@ -91,9 +89,21 @@ class _Turn:
             self._report(state="refused", detail=refused.reason, waits_for=None, verdicts={}, labels={})
         return self._finished(before)
 
-    def _attempt(self, attempt: Attempt) -> bool:
+    def _attempt(self, place: int, attempt: Attempt) -> bool:
         self._cut = attempt.cut
         look = Look(self._setting, attempt, self._job, self._ledger.read(), self._standing.few)
+        try:
+            self._advance(look, place)
+        except (InputError, LimitError):
+            self._withdraw_if_due(look)  # A job that is refused must not leave a wrong release standing either.
+            raise
+        self._withdraw_if_due(look)
+        return True
+
+    def _advance(self, look: Look, place: int) -> None:
+        check_window(self._setting.config, self._job.window)
+        if place >= (most := self._setting.config.limits.jobs):
+            raise LimitError(f"a prefix may have {most} jobs: remove one, or raise limits.jobs")
         if (wait := look.seconds_to_wait()) > 0:
             now = self._setting.clock.steady()
             self._update(due=now + min(wait, _REST_SECONDS), retry=now + wait)
@@ -101,13 +111,7 @@ class _Turn:
         elif (placing := look.prospect.plan()) is None:
             self._wait(look)
         elif self._is_worth_trying(look, placing):
-            try:
-                self._release(look, placing)
-            except LimitError:
-                self._withdraw_if_due(look)
-                raise
-        self._withdraw_if_due(look)
-        return True
+            self._release(look, placing)
 
     def _wait(self, look: Look) -> None:
         wanted = max(1, look.prospect.planner.wanted())
@@ -126,7 +130,7 @@ class _Turn:
     def _is_worth_trying(self, look: Look, placing: Placing[Cut]) -> bool:
         """Were a held release tried for each new basket, the moment that it went out would tell of that basket."""
         tried = self._standing.tried
-        return tried is None or look.must_withdraw or abs(placing.cover.baskets - tried) >= MIN_STEP
+        return tried is None or look.must_withdraw or placing.cover.census.distance(tried) >= MIN_STEP
 
     def _release(self, look: Look, placing: Placing[Cut]) -> None:
         attempt = look.attempt
@@ -145,7 +149,7 @@ class _Turn:
         if outcome.judgement.passed:
             self._decide(look, placing, outcome, auditing, scope)
         else:
-            self._hold(outcome.judgement, cover.baskets)
+            self._hold(outcome.judgement, cover.census)
 
     def _decide(self, look: Look, placing: Placing[Cut], outcome: Outcome, auditing: Auditing, scope: Scope) -> None:
         job = self._job
@@ -163,7 +167,7 @@ class _Turn:
         self._update(few=few, tried=None, due=self._setting.clock.steady() + min(job.every, _REST_SECONDS))
         self._released(look.prospect.wanted_after(footprint, few))
 
-    def _hold(self, judgement: Judgement, baskets: int) -> None:
+    def _hold(self, judgement: Judgement, baskets: Census) -> None:
         due = self._setting.clock.steady() + self._job.every
         self._update(tried=baskets, due=due, retry=self._retry(bool(judgement.failed)))
         reason = f"by {', '.join(judgement.holders)}: see `bloomtally findings`"
