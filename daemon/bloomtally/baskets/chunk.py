@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Indices, Items
+from bloomtally.native.arrays import Indices, Items, Mask
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -33,6 +35,17 @@ class Baskets:
     groups: Items | None = None  # Each basket's index into group_names.
     group_names: Sequence[str] = ()
     orders: Sequence[str] | None = None  # Each basket's canonical order id, or "" for none. Ids may repeat.
+    void: Mask | None = None  # Versions of which nothing was bought. Each has an id and no item, and is no basket.
 
     def __len__(self) -> int:
         return len(self.starts) - 1
+
+    @property
+    def baskets(self) -> int:
+        """How many are not void."""
+        return len(self) - (0 if self.void is None else int(self.void.sum()))
+
+    def contents(self) -> "Baskets":
+        """Only the items, of those that are not void."""
+        starts = self.starts if self.void is None else self.starts[np.append(~self.void, True)]
+        return Baskets(self.names, starts, self.items)

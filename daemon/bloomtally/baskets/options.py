@@ -11,7 +11,7 @@ from bloomtally.config.options import option
 from bloomtally.errors import InputError
 
 # An interrupted send resumes by position: raise this whenever chunk boundaries or basket order change.
-READING_VERSION = 2
+READING_VERSION = 3
 
 _NEEDS = {
     "quantity": "item",

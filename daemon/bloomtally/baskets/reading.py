@@ -45,7 +45,7 @@ class Reading:
         self._start(Tally(self._options))
         names = ", ".join(map(name_of, self._paths))
         yield from self._tally.chunks(self._pieces(), names)
-        if not self._tally.baskets:
+        if not self._tally.baskets and not self._tally.void:
             raise InputError(" ".join([f"{names}: there are no baskets in it.", *self.notes()]))
 
     def _pieces(self) -> Iterator[Rows]:

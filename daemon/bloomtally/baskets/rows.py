@@ -25,6 +25,7 @@ class Rows:
     hours: Items | None = None
     groups: Items | None = None
     orders: Texts | None = None
+    void: Mask | None = None
 
     @classmethod
     def of(cls, lengths: Indices, cells: Items) -> "Rows":
@@ -47,7 +48,7 @@ class Rows:
         if len(pieces) == 1:
             return pieces[0]
         starts = starts_of(np.concatenate([piece.lengths for piece in pieces]))
-        return cls(starts, *map(column, ("items", "hours", "groups", "orders")))
+        return cls(starts, *map(column, ("items", "hours", "groups", "orders", "void")))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -66,7 +67,8 @@ class Rows:
 
     def _with(self, starts: Indices, items: Items, rows: Mask | Indices | slice) -> "Rows":
         hours, groups = (None if column is None else column[rows] for column in (self.hours, self.groups))
-        return Rows(starts, items, hours, groups, None if self.orders is None else self.orders[rows])
+        orders = None if self.orders is None else self.orders[rows]
+        return Rows(starts, items, hours, groups, orders, None if self.void is None else self.void[rows])
 
 
 def recut(pieces: Iterable[Rows]) -> Iterator[Rows]:

@@ -42,18 +42,20 @@ class Tally:
         self.vocabulary = Vocabulary(self._categories, options.missing)
         self.skipped: Counter[str] = Counter()
         self.baskets = 0
+        self.void = 0
 
     def chunks(self, pieces: Iterable[Rows], source: str = "", listed: bool = False) -> Iterator[Baskets]:
         guard = NameGuard(self._options, set((self._categories or {}).values()), listed)
         for chunk in self.vocabulary.chunks(pieces):
             holders = np.zeros(len(chunk.names), np.int64)
             _count_holders(chunk.starts, chunk.items, holders)
-            if doubt := guard.doubt(chunk, holders):
+            if chunk.baskets and (doubt := guard.doubt(chunk.contents(), holders)):
                 raise InputError(f"{source}: {doubt}" if source else doubt)
             holders[: len(self._holders)] += self._holders
             self._holders = holders
             self._without_id += (chunk.orders or ()).count("")
-            self.baskets += len(chunk)
+            self.baskets += chunk.baskets
+            self.void += len(chunk) - chunk.baskets
             yield chunk
 
     def summary(self) -> list[str]:
@@ -79,6 +81,8 @@ class Tally:
             notes.append(f"Read as items, unless --missing names them: {listing(fillers)}.")
         if self._without_id:
             notes.append(f"No order id is given for {_counted(self._without_id, 'basket')}: each counts by itself.")
+        if self.void:
+            notes.append(f"Nothing was bought in {_counted(self.void, 'order')}: no earlier version counts.")
         return notes + [f"Skipped {_counted(rows, 'row')} {reason}." for reason, rows in self.skipped.items() if rows]
 
 

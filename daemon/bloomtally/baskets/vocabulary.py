@@ -99,7 +99,7 @@ class Vocabulary:
                 )
             orders = None if rows.orders is None else rows.orders.tolist()
             names, group_names = tuple(self.names), tuple(self.group_names)
-            yield Baskets(names, rows.starts, rows.items, rows.hours, rows.groups, group_names, orders)
+            yield Baskets(names, rows.starts, rows.items, rows.hours, rows.groups, group_names, orders, rows.void)
 
     def chunk(
         self,

@@ -48,7 +48,7 @@ def _with_progress(reading: "Reading") -> Iterable["Baskets"]:
     with Progress(console=Console(stderr=True), transient=True) as progress:
         task, baskets = progress.add_task("Reading", total=None), 0
         for chunk in reading:
-            baskets += len(chunk)
+            baskets += chunk.baskets
             done = reading.progress
             progress.update(task, description=f"{baskets:,} baskets", completed=done, total=done and 1)
             yield chunk

@@ -28,7 +28,7 @@ def exposure(
     from bloomtally.native.arrays import starts_of
     from bloomtally_audits.exposure import exposure as estimate
 
-    chunks = list(narrated(reading_of(files, read)))
+    chunks = [chunk.contents() for chunk in narrated(reading_of(files, read))]
     starts = starts_of(np.concatenate([np.diff(chunk.starts) for chunk in chunks]))
     items = np.concatenate([chunk.items[chunk.starts[0] : chunk.starts[-1]] for chunk in chunks])
     found, names = estimate(starts, items, seed), chunks[-1].names

@@ -33,8 +33,8 @@ RUN = np.dtype(
 # A run's flags. A blank row has a tag and an empty filter, and is no basket.
 TAGGED = 1
 CANCELS = 2  # Each row cancels its order.
-EXPIRED = 4  # Retention took the baskets, but their tags still supersede earlier versions.
-BLANK = CANCELS | EXPIRED
+VOID = 4  # Each row only supersedes earlier versions: nothing of it was bought, or retention took its basket.
+BLANK = CANCELS | VOID
 
 TAG_WORDS = 2
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from bloomtally.counting.filters import BLANK, CANCELS, EXPIRED
+from bloomtally.counting.filters import BLANK, CANCELS, VOID
 from bloomtally.counting.selection import Selection
 from bloomtally.counting.tags import Tags
 from bloomtally.native.arrays import Indices, Mask, Records, Words
@@ -27,7 +27,7 @@ class RunTable:
         self.last_sequences = _last_sequences(runs)
         # A cancellation belongs to no batch, so these are the ones that a retraction takes rows from.
         self.batches = frozenset(np.unique(runs["batch"][runs["flags"] & CANCELS == 0]).tolist())
-        self._has_expired = bool((runs["flags"] & EXPIRED).any())
+        self._has_void = bool((runs["flags"] & VOID).any())
 
     def digest_of(self, runs: Mask | Indices | slice, rows: Indices | int) -> int:
         """Of that many rows in each of these runs."""
@@ -50,8 +50,8 @@ class RunTable:
             chosen = chosen & np.isin(self.runs["group"], groups, invert=selection.other_groups)
         if batches := self.batches & excluded:
             chosen = chosen & np.isin(self.runs["batch"], np.array(list(batches), np.uint64), invert=True)
-        if self._has_expired:
-            chosen = chosen & (self.runs["flags"] & EXPIRED == 0)
+        if self._has_void:
+            chosen = chosen & (self.runs["flags"] & VOID == 0)
         return chosen
 
     def _within(self, field: str, values: range, start: int | None, stop: int | None) -> Mask | bool:

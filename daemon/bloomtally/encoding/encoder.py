@@ -14,7 +14,7 @@ import numpy as np
 
 from bloomtally import limits
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, TAG_WORDS, TAGGED, Filters, gathered
+from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, TAG_WORDS, TAGGED, VOID, Filters, gathered
 from bloomtally.counting.tags import in_order
 from bloomtally.encoding import kernels
 from bloomtally.encoding.keys import Key
@@ -165,6 +165,8 @@ class Encoder:
         if baskets.orders is None:
             return Encoded(words, starts, columns, hour, None)
         columns["flags"] = np.fromiter(map(bool, baskets.orders), np.uint8, len(baskets)) * np.uint8(TAGGED)
+        if baskets.void is not None:
+            columns["flags"][baskets.void] |= VOID
         return Encoded(words, starts, columns, hour, tags_of(self._key, baskets.orders))
 
     def _group_tags(self, names: Sequence[str]) -> Words:

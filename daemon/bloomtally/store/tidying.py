@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from bloomtally.counting.filters import BLANK, CANCELS, EXPIRED, TAGGED, Filters
+from bloomtally.counting.filters import BLANK, CANCELS, TAGGED, VOID, Filters
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.versions import cancelled_rows
 from bloomtally.native.arrays import Mask, Records, Words
@@ -61,7 +61,7 @@ def _unexpired(filters: Filters, since: int) -> Filters:
     flags = filters.runs["flags"]
     expired = (filters.runs["hour"] < since) & (flags & BLANK == 0)
     tagged = filters.take(expired & (flags & TAGGED != 0))
-    return Filters.join([filters.take(~expired), Filters.blank(tagged.runs, tagged.tags, EXPIRED)])
+    return Filters.join([filters.take(~expired), Filters.blank(tagged.runs, tagged.tags, VOID)])
 
 
 def _rewrite(

@@ -18,6 +18,7 @@ from bloomtally.counting.filters import (
     RUN,
     TAG_WORDS,
     TAGGED,
+    VOID,
     Filters,
     gathered,
 )
@@ -28,6 +29,7 @@ from bloomtally.native.kernel import kernel, popcount
 _HEADER = struct.Struct("<QQIIq")
 _RUN = np.dtype([("group", "<u8"), ("hour", "<i4"), ("rows", "<u2"), ("log_bits", "u1"), ("flags", "u1")])
 _UNLISTED = 0xFFFFFFFF  # In place of the number of listed items: the baskets may hold any.
+_FLAGS = (0, TAGGED, TAGGED | CANCELS, TAGGED | VOID)
 
 _REASONS = ("", "format", "size", "runs", "partition", "overfull")
 _FORMAT, _SIZE, _RUNS, _PARTITION, _OVERFULL = range(1, 6)
@@ -63,7 +65,7 @@ def _judge(frame: Words, partition: int, partitions: int, sections: Indices) -> 
     for run in range(runs):
         shape = np.int64(frame[5 + 2 * run] >> np.uint64(32))
         rows, log_bits, flags = shape & 0xFFFF, shape >> 16 & 0xFF, shape >> 24
-        if rows == 0 or not MIN_LOG_BITS <= log_bits <= MAX_LOG_BITS or flags > TAGGED | CANCELS or flags == CANCELS:
+        if rows == 0 or not MIN_LOG_BITS <= log_bits <= MAX_LOG_BITS or flags not in _FLAGS:
             return _RUNS
         at += TAG_WORDS * rows * (flags & TAGGED)
     sections[_LISTED] = at

@@ -19,6 +19,15 @@ class Keys:
     text: pl.DataFrame  # A row for each run, and a column for each part of the key.
     run: Indices  # For each row of a batch, its run.
 
+    def take(self, rows: Indices) -> "Keys":
+        return Keys(self.text, self.run[rows])
+
+    @property
+    def given(self) -> Mask:
+        """Whether each row has a key."""
+        given: Mask = self.text.to_series().is_not_null().to_numpy()[self.run]
+        return given
+
 
 class KeyReader:
     """Reads the keys of one table's batches, in order."""
@@ -54,7 +63,7 @@ class KeyReader:
         return text.slice(len(above))
 
     def has_key(self, keys: Keys, batch: pl.DataFrame, wanted: Mask) -> Mask:
-        keyed: Mask = keys.text.to_series().is_not_null().to_numpy()[keys.run]
+        keyed = keys.given
         lost = wanted & ~keyed
         if lost.any() and self._options.blank_id != "skip":
             row = int(lost.argmax())

@@ -31,6 +31,8 @@ class Orders:
 
     def add(self, rows: Rows, keys: Keys, file: int) -> None:
         heads = np.diff(keys.run, prepend=-1) != 0
+        if rows.void is not None:
+            heads[1:] |= rows.void[1:] != rows.void[:-1]
         text = keys.text[keys.run[heads]]
         self._runs.append(self._collapsed(rows, heads, text))
         self._keys.append(text.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
@@ -40,6 +42,10 @@ class Orders:
             return []
         rows, keys = Rows.joined(self._runs), pl.concat(self._keys)
         self._runs, self._keys = [], []
+        if rows.void is not None and rows.void.any():
+            kept = self._without_refunds(rows.void, keys)
+            rows = rows.take(kept)
+            keys = keys.filter(kept)
         heads = runs(keys)[0]  # A batch's end may cut a run in two.
         keys = keys.filter(heads)
         rows = self._collapsed(rows, heads.to_numpy(), keys.drop(_FILE))
@@ -64,6 +70,11 @@ class Orders:
             rows = replace(rows, orders=order_ids(keys.to_series(self.order_part), self._options.missing))
         return [rows]
 
+    def _without_refunds(self, void: Mask, keys: pl.DataFrame) -> Mask:
+        """All but the void rows of baskets in which something was bought. Such rows say nothing about their basket."""
+        firsts = _firsts(keys.drop(_FILE) if self._options.shared_ids == "join" else keys)
+        return ~(void & np.isin(firsts, firsts[~void]))
+
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:
         """Each run from a head to the next as one row, with its earliest time and its one group."""
         firsts = np.flatnonzero(heads)
@@ -77,7 +88,8 @@ class Orders:
                     f"if groups reuse basket ids, add --basket {self._options.group!r}"
                 )
         orders = None if rows.orders is None else _one_order_each(rows.orders, heads, keys)
-        return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders)
+        void = None if rows.void is None else np.logical_and.reduceat(rows.void, firsts)
+        return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders, void)
 
 
 def _check_largest(lengths: Indices, keys: pl.DataFrame) -> None:

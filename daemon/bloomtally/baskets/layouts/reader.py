@@ -25,7 +25,9 @@ from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Items, Mask
+from bloomtally.native.arrays import Indices, Items, Mask
+
+_Placed = tuple[Rows, Indices]  # Rows, with the place of each in its batch.
 
 
 @dataclass(frozen=True)
@@ -79,41 +81,84 @@ class TableReader:
             # A row that is dropped may give its id to the next.
             keys = current.keys.keys(whole) if columns.key else None
             batch = row_filter.bought(whole)
-            if keys and len(batch) < len(whole):
-                keys = Keys(keys.text, keys.run[np.searchsorted(whole[ROW].to_numpy(), batch[ROW].to_numpy())])
-            baskets = self._baskets(batch, keys, current) if len(batch) else iter(())
+            baskets = self._baskets(whole, batch, keys, current)
             if self._attributes.measures:
                 self._attributes.measure([batch[str(place)] for place in columns.items], table.header)
                 self._waiting.append(baskets)
             else:
                 yield from baskets
 
-    def _baskets(self, batch: pl.DataFrame, keys: Keys | None, current: _Open) -> Iterator[Rows]:
+    def _baskets(self, whole: pl.DataFrame, bought: pl.DataFrame, keys: Keys | None, current: _Open) -> Iterator[Rows]:
+        """`keys` are those of the whole batch, and `places` are always rows of it."""
+        columns = current.columns
+        places = np.arange(len(whole))
+        if len(bought) < len(whole):
+            places = np.searchsorted(whole[ROW].to_numpy(), bought[ROW].to_numpy())
+        parts = list(self._bought(bought, places, keys, current))
+        if columns.quantity is not None and columns.order is not None:
+            parts = [(replace(rows, void=np.zeros(len(rows), bool)), at) for rows, at in parts]
+            parts += self._void(whole, np.delete(np.arange(len(whole)), places), keys, columns)
+        if not parts:
+            return
+        rows = Rows.joined([rows for rows, _ in parts])
+        places = np.concatenate([at for _, at in parts])
+        if len(parts) > 1:
+            rows = rows.take(np.argsort(places))
+            places.sort()
+        if columns.order in columns.key:  # Then it is worked out once for each basket, and not for each row.
+            self._orders.order_part = columns.key.index(columns.order)
+        if keys:
+            self._orders.add(rows, keys.take(places), current.number)
+        elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
+            row = whole[ROW][int(places[timeless.argmax()])]
+            raise InputError(f"row {row} has no time in column {self._options.time!r}: fill it in, or drop --time")
+        else:
+            yield self._finished(rows)
+
+    def _bought(self, batch: pl.DataFrame, places: Indices, keys: Keys | None, current: _Open) -> Iterator[_Placed]:
+        """The rows that count, if any do."""
+        if not len(batch):
+            return
         columns = current.columns
         rows, kept = self._contents(batch, current.table, columns)
         if keys:
-            kept &= current.keys.has_key(keys, batch, kept)
+            kept &= current.keys.has_key(keys.take(places), batch, kept)
         if not kept.any():
             return
         if not kept.all():
             rows = rows.take(kept)
             batch = batch.filter(kept)
-            keys = keys and Keys(keys.text, keys.run[kept])
+            places = places[kept]
         if columns.time is not None:
             rows = replace(rows, hours=current.clock.hours(batch[str(columns.time)], batch[ROW]))
         if columns.group is not None:
             rows = replace(rows, groups=self._groups(batch[str(columns.group)]))
-        if columns.order in columns.key:  # Then it is worked out once for each basket, and not for each row.
-            self._orders.order_part = columns.key.index(columns.order)
-        elif columns.order is not None:
+        if columns.order is not None and columns.order not in columns.key:
             rows = replace(rows, orders=order_ids(batch[str(columns.order)], self._options.missing))
+        yield rows, places
+
+    def _void(self, whole: pl.DataFrame, dropped: Indices, keys: Keys | None, columns: Columns) -> Iterator[_Placed]:
+        """The dropped rows that name an order, if any do. Their times and groups do not matter, and are not read."""
         if keys:
-            self._orders.add(rows, keys, current.number)
-        elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
-            row = batch[ROW][int(timeless.argmax())]
-            raise InputError(f"row {row} has no time in column {self._options.time!r}: fill it in, or drop --time")
+            dropped = dropped[keys.take(dropped).given]
+        if not len(dropped):
+            return
+        if keys and columns.order in columns.key:
+            ids = keys.text.to_series(columns.key.index(columns.order)).gather(keys.run[dropped])
         else:
-            yield self._finished(rows)
+            ids = whole[str(columns.order)].gather(dropped)
+        orders = order_ids(ids, self._options.missing)
+        named = orders != ""
+        if count := int(named.sum()):
+            rows = Rows(
+                starts=np.zeros(count + 1, np.int64),
+                items=np.empty(0, np.int32),
+                hours=None if columns.time is None else np.zeros(count, np.int32),
+                groups=None if columns.group is None else np.full(count, BLANK, np.int32),
+                orders=None if columns.order in columns.key else orders[named],
+                void=np.ones(count, bool),
+            )
+            yield rows, dropped[named]
 
     def _finished(self, rows: Rows) -> Rows:
         if rows.orders is not None:

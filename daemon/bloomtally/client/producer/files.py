@@ -125,7 +125,7 @@ class Files:
                 packed = stream.pack(chunk, batch.id, delivered.total(), int(time.time() // 3600))
                 stream.send(packed)
                 delivered.update(frame.partition for frame in packed)
-                baskets += len(chunk)
+                baskets += chunk.baskets
             if first:
                 stream.announce(chunk)  # Last, so that a file which is refused leaves no items.
             stream.flush()

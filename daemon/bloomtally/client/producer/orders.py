@@ -47,8 +47,9 @@ class Pile:
         self._hours: list[int] = []
         self._groups: list[str] = []
         self._orders: list[str] = []
+        self._void: list[int] = []  # Places in the lists above.
         self.cancelled: list[str] = []
-        self.baskets = self.size = 0  # The size counts baskets, items and cancellations together.
+        self.baskets = self.size = 0  # The size counts baskets, items, void versions and cancellations.
 
     def add(self, basket: list[str], hour: int, group: str, order: str = "") -> None:
         self._names += basket
@@ -59,6 +60,12 @@ class Pile:
         self.baskets += 1
         self.size += len(basket) + 1
 
+    def void(self, order: str) -> None:
+        """A version of which nothing was bought."""
+        self._void.append(len(self._orders))
+        self.add([], 0, "", order)
+        self.baskets -= 1
+
     def cancel(self, order: str) -> None:
         self.cancelled.append(order)
         self.size += 1
@@ -66,4 +73,6 @@ class Pile:
     def chunk(self, vocabulary: Vocabulary) -> Baskets:
         rows = Rows.of(np.array(self._lengths, np.int64), vocabulary.items(self._names))
         chunk = vocabulary.chunk(rows, self._hours, self._groups)
+        if self._void:
+            chunk = replace(chunk, void=np.isin(np.arange(len(chunk)), self._void))
         return replace(chunk, orders=self._orders) if any(self._orders) else chunk

@@ -68,7 +68,8 @@ class Lane:
         if order.cancelled:
             self.pile.cancel(order.id)
         elif order.basket is None:
-            return
+            if order.id:
+                self.pile.void(order.id)
         elif order.id or offset >= self.mark.note.reached:
             self.pile.add(order.basket, order.hour, order.group, order.id)
             self.without_ids += not order.id
