@@ -152,7 +152,7 @@ def test_a_table_that_is_no_result(text, cause):
 def test_a_saved_release_keeps_its_ranges():
     releasing = "--release", "--uncertified", "--min-count", 10, "--min-confidence", 0.1
     succeed("mine", "shop.txt", *releasing, "--itemsets", "sets.csv", "--rules", "rules.jsonl")
-    succeed("show", "sets.csv", "--rules", "made.jsonl")
+    succeed("show", "sets.csv", "--min-confidence", 0.1, "--rules", "made.jsonl")  # A release tells no options.
     Path("rules.jsonl.about.json").unlink()
     succeed("show", "rules.jsonl", "--rules", "kept.jsonl")
     assert read_jsonl(Path("made.jsonl")) == read_jsonl(Path("kept.jsonl")) == read_jsonl(Path("rules.jsonl"))

@@ -1,11 +1,12 @@
 """Every inverse-mining case of the shared folder."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
 
-from bloomtally.plugin import Itemsets
+from bloomtally.plugin import EarlierRelease, Itemsets
 from bloomtally_audits import differencing, inverse, small_cells
 from bloomtally_audits.inverse import Bounds, Budget, Group, Projection, Published
 from bloomtally_audits.inverse.cells import cells_between
@@ -144,13 +145,14 @@ def test_two_releases_one_basket_apart_leak_and_are_held():
     case = STREAM["differencing"]
     before, after = lettered(case["before"]), lettered(case["after"])
     assert not any(cells_between(before, 1, case["k"] - 1)) and not any(cells_between(after, 1, case["k"] - 1))
-    together = Together([(Published(before), [0]), (Published(after), [0, 1])], Window([0, 1]))
+    together = Together([Published(before), Published(after)], Window([0, 1]))
     leaks = list(together.leaks(case["k"], Budget()))
-    assert {(leak.group, leak.blocks) for leak in leaks} == {(Group(s), (1,)) for s in subsets([0, 1])}
+    assert {(leak.group, tuple(leak.parts)) for leak in leaks} == {(Group(s), (1,)) for s in subsets([0, 1])}
     assert together.decided == together.groups
 
     rows = list(Counter(inverse.compatible(inverse.projections_of(after)).data).elements())
-    assert differencing.bloomtally_audit(plain_case(rows, 10, base=1)).outcome != "passed"
+    later = replace(plain_case(rows, 10, base=1), earlier=(EarlierRelease("test", 1, 1, before),))
+    assert differencing.bloomtally_audit(later).outcome == "disclosing"
 
 
 def test_withholding_would_leak_so_nothing_is_withheld():

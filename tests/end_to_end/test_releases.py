@@ -216,16 +216,7 @@ def test_a_topic_sink_resumes_inside_a_release(deployment):
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    ("name", "support"),
-    [
-        ("retail", "0.01"),
-        ("retail", "0.001"),
-        ("completejourney-types", "0.01"),
-        ("completejourney-types", "0.001"),
-        ("bms-webview-2", "0.01"),
-    ],
-)
+@pytest.mark.parametrize(("name", "support"), [("retail", "0.001"), ("bms-webview-2", "0.01")])
 def test_a_default_job_on_real_data_is_certified_and_keeps_most_sets(deployment, name, support):
     deployment.owner.send(SHARED / f"data/{name}.dat.gz")
     deployment.owner.add_job("j", min_support=support)

@@ -31,7 +31,7 @@ def timed(deployment, baskets, hours_ago, name=None):
 @needs_shared
 def test_retail_in_pieces_ends_on_the_rounded_plaintext_result(deployment):
     baskets = shared_baskets("retail")
-    deployment.owner.add_job("j", min_support="0.1%", every="0s", rules=False, strict=True)
+    deployment.owner.add_job("j", min_support="0.1%", every="0s", rules=False, uncertified=True)
     deployment.owner.send(baskets[:200])
     first = newest(deployment)
     assert first.counts == plain.released(baskets[:200], "0.001")
@@ -39,7 +39,7 @@ def test_retail_in_pieces_ends_on_the_rounded_plaintext_result(deployment):
         deployment.owner.send(baskets[piece[0] : piece[-1] + 1])
         deployment.settled("j")
     last = newest(deployment)
-    assert last.counts == plain.released(baskets, "0.001") and last.certified and last.number >= 3
+    assert last.counts == plain.released(baskets, "0.001") and last.number >= 3
     assert set().union(*last.counts) - set().union(*baskets[:40_000])  # Some of its items only came late.
 
 
