@@ -1,4 +1,5 @@
-# What `bloomtally topics create` makes. Each takes the brokers' default.replication.factor.
+# What `bloomtally topics create` makes. Each takes the brokers' default.replication.factor and min.insync.replicas:
+# on three brokers or more set those to 3 and 2, which `bloomtally doctor` checks.
 apiVersion: kafka.strimzi.io/v1
 kind: KafkaTopic
 metadata:
