@@ -2,14 +2,16 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+LONG := BLOOMTALLY_LONG=1 $(BIN)/pytest -n 2 -rP --show-capture stdout --timeout 3600
 
-.PHONY: demo test lint faults soak bench paper compiled constraints
+.PHONY: demo test lint faults long soak bench paper compiled constraints
 
 demo: $(VENV)/.demo
 	$(BIN)/bloomtally demo
 
+# Four at a time even on two cores, since many tests wait for a broker.
 test: compiled
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(TESTS)
+	$(BIN)/pytest -n 4 --dist worksteal -m "not tools" $(TESTS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -19,7 +21,10 @@ lint: $(VENV)/.test
 
 # The long forms of tests that `make test` runs briefly.
 faults: compiled
-	BLOOMTALLY_LONG=1 $(BIN)/pytest -n 2 -rP --show-capture stdout --timeout 3600 tests/faults tests/worker/test_model.py tests/wire/test_fuzz.py tests/store/test_upgrade.py
+	$(LONG) tests/faults tests/worker/test_model.py tests/wire/test_fuzz.py tests/store/test_upgrade.py
+
+long: compiled
+	$(LONG) tests/release tests/keys tests/baskets
 
 soak: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.soak
