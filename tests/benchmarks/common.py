@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -105,10 +105,8 @@ def row(*cells):
 
 @contextmanager
 def fresh_site(**settings):
-    """With a broker of its own, since the test broker keeps its log in memory."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Broker(Path(folder, "broker")) as broker,
-        Site(Path(folder), broker.address, **settings) as site,
-    ):
-        yield site
+    """On the cluster that BLOOMTALLY_TEST_BOOTSTRAP names, or else a test broker of its own."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        address = os.environ.get("BLOOMTALLY_TEST_BOOTSTRAP") or stack.enter_context(Broker(folder / "broker")).address
+        yield stack.enter_context(Site(folder, address, **settings))

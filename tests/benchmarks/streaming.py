@@ -122,8 +122,8 @@ def ingest():
     heading("Durable ingest with a standing job", "frames", "bare loop, baskets/s", "worker, baskets/s", "ratio")
     baskets = first_baskets(SETS[0], MESSAGES)
     with fresh_site() as site:
-        fill(site, "plain", (" ".join(basket).encode() for basket in baskets))
-        bare = bare_rate(site, "plain")
+        fill(site, f"{site.prefix}.plain", (" ".join(basket).encode() for basket in baskets))
+        bare = bare_rate(site, f"{site.prefix}.plain")
 
     def full(site, owner):
         return owner.send(grown(SETS[0])).baskets

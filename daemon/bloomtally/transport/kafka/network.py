@@ -1,6 +1,8 @@
 """One client's connections, which know why they failed. The library itself only logs that, and times out."""
 
 import random
+import socket
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +18,8 @@ from bloomtally.transport.kafka import causes
 from bloomtally.transport.kafka.causes import Cause
 from bloomtally.transport.log import OutOfRange
 
+_PIECE_BYTES = 1 << 18  # More than a TLS record, so that nothing stays behind where epoll cannot see it.
+_PIECES = 16
 _UNREACHED = (
     errors.IllegalSaslStateError,
     errors.KafkaConnectionError,
@@ -29,6 +33,23 @@ _UNREACHED = (
 
 def _address(broker: Any) -> str:
     return f"{broker.host}:{broker.port}"
+
+
+def _receive(connection: socket.socket) -> tuple[bytes, Exception | None]:
+    """In place of the library's reading, which waits for the GIL after every 4 kB.
+
+    That also drops an answer that comes together with a hang-up, which is how Kafka refuses a password.
+    """
+    pieces: list[bytes] = []
+    error: Exception | None = errors.KafkaConnectionError("socket disconnected")
+    try:
+        while len(pieces) < _PIECES and (piece := connection.recv(_PIECE_BYTES)):
+            pieces.append(piece)
+    except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+        error = None
+    except OSError as failure:
+        error = errors.KafkaConnectionError(failure)
+    return b"".join(pieces), None if pieces else error  # The next read finds the hang-up again.
 
 
 class _Connections(KafkaConnectionManager):  # type: ignore[misc]
@@ -53,15 +74,8 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
         return random.choice(self.cluster.bootstrap_brokers()).node_id if node is None else node
 
     async def _build_transport(self, node: Any, **how: Any) -> Any:
-        """The library drops an answer that comes together with a hang-up, which is how Kafka refuses a password."""
         transport = await super()._build_transport(node, **how)
-        receive = transport._sock_recv
-
-        def answer_first() -> tuple[bytes, Exception | None]:
-            data, error = receive()
-            return data, None if data else error  # The next read finds the hang-up again.
-
-        transport._sock_recv = answer_first
+        transport._sock_recv = lambda: _receive(transport._sock)
         return transport
 
     async def _connect(self, node: Any, conn: Any, timeout_at: float, **how: Any) -> None:
