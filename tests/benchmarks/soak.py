@@ -32,6 +32,7 @@ def growth(with_ids=False):
         worker, owner, piece = site.worker().ready(), site.owner(), grown(SETS[0], 100_000)
         owner.add_job("j", min_support=0.001, every="5s")
         releases = site.enter_context(Reader(site.key, config=site.config)).watch("j", after=0, timeout=1200)
+        some_item = piece.read_text().split(maxsplit=1)[:1]
         samples, done, spent, newest = [], threading.Event(), 0, 0
 
         def sample():
@@ -46,7 +47,7 @@ def growth(with_ids=False):
                 send_with_ids(owner, grown(SETS[0], 5000), rng.choice(number * 100_000, 5000).tolist())
             else:
                 owner.send(piece, again=True)
-            assert owner.ask(candidates=[["none"]], min_count=1).baskets == number * 100_000
+            assert owner.ask(candidates=[some_item], min_count=1).baskets == number * 100_000
             spent += time.perf_counter() - started
             if number % 10 == 0:  # Let the job catch up, so that its memory counts.
                 while newest < number * 100_000:

@@ -224,7 +224,7 @@ def amendments():
     with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
         owner, fresh = deployment.owner, count()
         send_with_ids(owner, grown(SETS[0]), fresh)
-        attempts = deployment.workers["w0"].schedule.runners[0].turns._attempts
+        attempts = deployment.workers["w0"].schedule.runners[0].turns.attempts
         tally = []
 
         def refresh_once(attempt):
