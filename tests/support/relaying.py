@@ -59,7 +59,8 @@ class Shop(MemoryLog):
         """Wait until the relay has read all there is and has sent what it can, or has failed."""
 
         def is_done():
-            lanes = dict(relay._lanes)
+            # A replay that has reached the end may still be given up, and read anew.
+            lanes = {at: lane for at, lane in dict(relay._lanes).items() if not lane.is_replay}
             return len(lanes) == 2 and self.ends("orders", lanes) == {at: lane.position for at, lane in lanes.items()}
 
         def is_settled():
