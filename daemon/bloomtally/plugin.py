@@ -3,7 +3,8 @@
 from bloomtally.errors import InputError, LimitError, import_extra
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.native.arrays import Counts, Indices, Items, Mask, Words, spans, starts_of
-from bloomtally.native.kernel import kernel, popcount, trailing_zeros
+from bloomtally.native.lowering import popcount, trailing_zeros
+from bloomtally.native.plugin_kernel import kernel
 from bloomtally.release.earlier import UNBOUNDED, EarlierRelease, union
 from bloomtally.release.hooks import Case, Finding, Policy, Sample, Verdict, hookimpl
 

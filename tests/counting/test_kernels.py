@@ -117,13 +117,14 @@ def test_lookups_ignore_the_order_of_items(seed, size):
 ON_ANOTHER_PROCESSOR = """
 import bloomtally
 from bloomtally.counting import kernels, matching
+from bloomtally.native.compiler import dispatcher
 from bloomtally.native.kernel_cache import KernelCache
 from tests.support import plain
-KernelCache.load_overload = lambda *_: None  # Code from the cache cannot be inspected.
+KernelCache.read = lambda _: None  # Code from the cache cannot be inspected.
 baskets = plain.random_baskets(1, 3000)
 assert bloomtally.mine(baskets, min_count=5, rules=False).counts == plain.frequent(baskets, 5)
 for kernel in (matching._match, kernels._count_block):
-    print(*kernel.inspect_asm().values(), "=====")
+    print(*dispatcher(kernel).inspect_asm().values(), "=====")
 """
 
 

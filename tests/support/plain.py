@@ -33,6 +33,17 @@ def frequent(baskets, min_count, max_length=None):
     return found
 
 
+def condensed(counts, kind):
+    """The closed or the maximal ones among frequent sets."""
+    covered = {
+        itemset - {item}
+        for itemset, count in counts.items()
+        for item in itemset
+        if kind == "maximal" or counts.get(itemset - {item}) == count
+    }
+    return {itemset: count for itemset, count in counts.items() if itemset not in covered}
+
+
 def at_support(baskets, support):
     return frequent(baskets, max(1, math.ceil(Fraction(support) * len(baskets))))
 

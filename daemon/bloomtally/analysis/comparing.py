@@ -12,6 +12,7 @@ from bloomtally.analysis.statistics import LEVEL, difference_p_value, share
 from bloomtally.errors import InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
+from bloomtally.mining.itemsets import Condensed, distinct_sets
 from bloomtally.mining.query import Query
 from bloomtally.native.arrays import Counts, Floats, Indices, Items, Mask
 
@@ -139,10 +140,7 @@ def _distinct(tables: Sequence[Items]) -> tuple[Items, list[Indices]]:
     padded = np.concatenate(
         [np.pad(table, [(0, 0), (0, width - table.shape[1])], constant_values=-1) for table in tables]
     )
-    # Unsigned, the padding sorts last. As bytes, rows sort many times faster than np.unique sorts them by columns.
-    rows = np.sort(padded.astype(np.uint32)).astype(">u4")
-    _, firsts, places = np.unique(rows.view(f"S{4 * width}")[:, 0], return_index=True, return_inverse=True)
-    sets = rows[firsts].astype(np.int32)
+    sets, places = distinct_sets(padded)
     return sets[:, : _sizes(sets).max(initial=1)], np.split(places, np.cumsum([len(table) for table in tables])[:-1])
 
 
@@ -170,6 +168,10 @@ def _weights(first: Searched, second: Searched, names: Sequence[str]) -> Floats:
     The rules were picked by looking at the baskets, so their own number would correct too little. The tests that could
     have been made pair any frequent set with any other, and sets of n items share 2^-n of the chance of a false alarm.
     """
+    tables = [side.found.search.frequent for side in (first, second)]
+    if any(isinstance(table, Condensed) for table in tables):  # The frequent sets are not known, so take every set.
+        sizes = np.arange(1, max(len(table.levels) for table in tables) + 1)
+        return np.cumprod(np.r_[1, 2 * (len(names) + 1 - sizes) / sizes], dtype=float)
     levels = [
         _renumbering(side.names, names)[level.sets]
         for side in (first, second)

@@ -28,9 +28,8 @@ class Offer:
 
 
 @kernel
-def _scan(pivots: Items, antecedents: Items, consequents: Items, held: Mask, offers: Indices) -> int:
+def _scan(pivots: Items, antecedents: Items, consequents: Items, held: Mask, taken: Mask, offers: Indices) -> int:
     """Fill `offers` with (item, rule) from the first rules that apply. Returns how many there are."""
-    taken = held.copy()
     found = 0
     for rule in range(len(pivots)):
         if not held[np.uint32(pivots[rule])]:
@@ -78,7 +77,7 @@ class Recommender:
         held = np.zeros(len(self._names) + 1, np.bool_)
         held[[-1, *(self._numbers[name] for name in basket if name in self._numbers)]] = True  # -1 is the padding.
         offers = np.empty((min(top, len(held)), 2), np.int64)
-        found = _scan(self._pivots, self._rules.antecedents, self._rules.consequents, held, offers)
+        found = _scan(self._pivots, self._rules.antecedents, self._rules.consequents, held, held.copy(), offers)
         return [self._offer(item, rule) for item, rule in offers[:found].tolist()]
 
     def _offer(self, item: int, rule: int) -> Offer:

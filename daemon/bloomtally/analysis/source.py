@@ -1,6 +1,6 @@
 """What an analysis needs of baskets, whether they are in a file or with a worker."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -42,12 +42,3 @@ class Source(Protocol):
 
     def by_group(self, part: Part, holding: Sequence[str] = ()) -> Mapping[str, int]:
         """The same for each group. Baskets without one are under the empty name."""
-
-
-def count_padded(count: Callable[[Items], Counts], baskets: Callable[[], int], sets: Items) -> Counts:
-    """`Source.count`, from a count of sets that are all of one size."""
-    sizes = (sets >= 0).sum(axis=1)
-    counts = np.empty(len(sets), np.int64)
-    for size in np.unique(sizes).tolist():
-        counts[sizes == size] = count(np.ascontiguousarray(sets[sizes == size, :size])) if size else baskets()
-    return counts

@@ -21,9 +21,8 @@ _COMMONEST = 5
 
 
 @kernel
-def _count_holders(starts: Indices, items: Items, holders: Counts) -> None:
+def _count_holders(starts: Indices, items: Items, last_seen: Indices, holders: Counts) -> None:
     """Add to each item's count the baskets that hold it, once or more."""
-    last_seen = np.full(len(holders), -1)
     for basket in range(len(starts) - 1):
         for at in range(np.uint64(starts[basket]), np.uint64(starts[basket + 1])):
             item = np.uint32(items[at])
@@ -48,7 +47,7 @@ class Tally:
         guard = NameGuard(self._options, set((self._categories or {}).values()), listed)
         for chunk in self.vocabulary.chunks(pieces):
             holders = np.zeros(len(chunk.names), np.int64)
-            _count_holders(chunk.starts, chunk.items, holders)
+            _count_holders(chunk.starts, chunk.items, np.full(len(holders), -1), holders)
             if chunk.baskets and (doubt := guard.doubt(chunk.contents(), holders)):
                 raise InputError(f"{source}: {doubt}" if source else doubt)
             holders[: len(self._holders)] += self._holders

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bloomtally.native.arrays import Indices, Mask, Positions, Records, Words, starts_of
-from bloomtally.native.kernel import kernel
+from bloomtally.native.moving import gathered
 
 MIN_LOG_BITS = 6
 MAX_LOG_BITS = 20
@@ -54,24 +54,6 @@ def run_tags(runs: Records) -> Indices:
     """How many tags each run has."""
     tags: Indices = runs["rows"].astype(np.int64) * (runs["flags"] & TAGGED)
     return tags
-
-
-@kernel
-def _gather(source: Words, starts: Indices, lengths: Indices, target: Words) -> None:
-    at = 0
-    for piece in range(len(starts)):
-        words = source[starts[piece] :]
-        into = target[at:]
-        for word in range(lengths[piece]):
-            into[word] = words[word]
-        at += lengths[piece]
-
-
-def gathered(source: Words, starts: Indices, lengths: Indices) -> Words:
-    """These pieces of the source, one after another."""
-    target = np.empty(lengths.sum(), np.uint64)
-    _gather(source, starts, lengths, target)
-    return target
 
 
 def _taken(source: Words, lengths: Indices, chosen: Mask | Indices) -> Words:

@@ -6,8 +6,8 @@ Every set is counted from one of its items, the pivot, by visiting only the rows
 import numpy as np
 
 from bloomtally.native.arrays import Counts, Indices, Items, Mask, Words
-from bloomtally.native.kernel import kernel, popcount
-from bloomtally.native.lanes import prefetch
+from bloomtally.native.instructions import popcount, prefetch
+from bloomtally.native.kernel import kernel
 
 _BLOCK_WORDS = 64
 """Sets are counted over this many words of the pivot's rows at a time, so that the bitmaps stay in cache."""

@@ -9,9 +9,10 @@ import numpy as np
 
 from bloomtally.counting.slices import FIRST_BYTE, FIRST_ROW, LOG_BITS, ROWS, Slices
 from bloomtally.errors import LimitError
-from bloomtally.native.arrays import Bytes, Indices, Items, Mask, Positions, spans
-from bloomtally.native.kernel import kernel, trailing_zeros
-from bloomtally.native.lanes import LANES, both, load, occupied, store
+from bloomtally.native.arrays import Bytes, Indices, Items, Mask, Positions, Words
+from bloomtally.native.instructions import LANES, both, load, occupied, store, trailing_zeros
+from bloomtally.native.kernel import kernel
+from bloomtally.native.moving import gathered, grouped
 
 # Each column rules out half of the rows, so after this many most items are ruled out for a whole tile.
 _SIEVE = 14
@@ -21,10 +22,19 @@ _MOST_MATCHES = 1 << 28
 
 
 @kernel
-def _match(bits: Bytes, tiles: Indices, positions: Positions, sieve: Positions, rows: Items, items: Items) -> int:
+def _match(
+    bits: Bytes,
+    tiles: Indices,
+    positions: Positions,
+    sieve: Positions,
+    offsets: Positions,
+    survivors: Items,
+    left: Words,
+    words: Words,
+    rows: Items,
+    items: Items,
+) -> int:
     """Write each match's row and item, as far as there is room, and return how many there are."""
-    offsets, words = np.empty_like(sieve), np.empty(LANES, np.uint64)
-    survivors, left = np.empty(_STRIDE, np.int32), np.empty(_STRIDE * LANES, np.uint64)
     found, shape, ones = 0, (0, 0), ~np.uint64(0)
     for tile in range(len(tiles)):
         first_row, height, columns = (
@@ -77,33 +87,20 @@ def match(slices: Slices, positions: Positions) -> tuple[Items, Items]:
     positions = np.ascontiguousarray(positions)
     sieve = positions.take(np.arange(_SIEVE), axis=1, mode="wrap").ravel()
     tiles, room = slices.tiles, min(len(slices.bits) // 4, slices.rows * len(positions))
+    scratch = (
+        np.empty_like(sieve),
+        np.empty(_STRIDE, np.int32),
+        np.empty(_STRIDE * LANES, np.uint64),
+        np.empty(LANES, np.uint64),
+    )
     while True:
         rows, items = np.empty(room, np.int32), np.empty(room, np.int32)
-        found = _match(slices.bits, tiles, positions, sieve, rows, items)
+        found = _match(slices.bits, tiles, positions, sieve, *scratch, rows, items)
         if found <= room:
             return rows[:found], items[:found]
         if found > _MOST_MATCHES:
             raise LimitError("the filters match far too many baskets: use a key with more --hashes")
         room = found
-
-
-@kernel
-def _group(keys: Items, values: Items, starts: Items, grouped: Items) -> None:
-    """Counting sort. `starts` comes zeroed, and one entry longer than it is left."""
-    for entry in range(len(keys)):
-        starts[np.uint32(keys[entry]) + 2] += 1
-    for key in range(2, len(starts)):
-        starts[key] += starts[key - 1]
-    for entry in range(len(keys)):
-        slot = np.uint64(np.uint32(keys[entry]) + 1)
-        grouped[np.uint32(starts[slot])] = values[entry]
-        starts[slot] += 1
-
-
-def _grouped(keys: Items, values: Items, count: int) -> tuple[Items, Items]:
-    starts, grouped = np.zeros(count + 2, np.int32), np.empty(len(values), np.int32)
-    _group(keys, values, starts, grouped)
-    return starts[:-1], grouped
 
 
 @dataclass(frozen=True)
@@ -118,12 +115,12 @@ class Matches:
     @classmethod
     def of(cls, rows: Items, items: Items, row_count: int) -> "Matches":
         item_count = int(items.max(initial=-1)) + 1
-        return cls(*_grouped(rows, items, row_count), *_grouped(items, rows, item_count))
+        return cls(*grouped(rows, items, row_count), *grouped(items, rows, item_count))
 
     def baskets(self, rows: Indices) -> tuple[Indices, Items]:
         """These rows' lengths, and their items one after another."""
         lengths = (self.row_starts[rows + 1] - self.row_starts[rows]).astype(np.int64)
-        return lengths, self.row_items[spans(self.row_starts[rows], lengths)]
+        return lengths, gathered(self.row_items, self.row_starts[rows].astype(np.int64), lengths)
 
     def holding(self, items: Items) -> Mask:
         """Which rows hold all of these distinct items."""

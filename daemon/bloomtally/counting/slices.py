@@ -12,8 +12,8 @@ import numpy as np
 from bloomtally.counting.filters import MIN_LOG_BITS, Filters, run_words
 from bloomtally.counting.tags import NO_TAGS, Tags
 from bloomtally.native.arrays import Bytes, Indices, Records, Words, starts_of
+from bloomtally.native.instructions import LANES
 from bloomtally.native.kernel import kernel
-from bloomtally.native.lanes import LANES
 
 TILE_ROWS = 64 * LANES
 SLACK = 8 * LANES  # Columns are always loaded at full width, so the last one needs bytes behind it.

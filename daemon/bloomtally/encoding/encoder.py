@@ -14,12 +14,13 @@ import numpy as np
 
 from bloomtally import limits
 from bloomtally.baskets.chunk import Baskets
-from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, TAG_WORDS, TAGGED, VOID, Filters, gathered
+from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS, RUN, TAG_WORDS, TAGGED, VOID, Filters
 from bloomtally.counting.tags import in_order
 from bloomtally.encoding import kernels
 from bloomtally.encoding.keys import Key
 from bloomtally.errors import LimitError
 from bloomtally.native.arrays import Indices, Mask, Positions, Words
+from bloomtally.native.moving import gathered
 
 
 def positions_of(key: Key, names: Sequence[str]) -> Positions:

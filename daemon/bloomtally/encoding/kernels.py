@@ -4,8 +4,8 @@ import numpy as np
 
 from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS
 from bloomtally.native.arrays import Bytes, Indices, Items, Positions, Words
-from bloomtally.native.kernel import kernel, popcount
-from bloomtally.native.lanes import LANES, either, load, ones, spread, store
+from bloomtally.native.instructions import LANES, either, lane_ones, load, plus, popcount, spread, store, summed
+from bloomtally.native.kernel import kernel
 
 # An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
 PATTERN_LOG_BITS = 11
@@ -36,7 +36,7 @@ def _fold(words: Words, at: int, half: int, keep: bool) -> int:
         if keep:
             store(words, low, folded)
         else:
-            total += ones(folded)
+            total += summed(lane_ones(folded))
     for low in range(at, at + half if half < LANES else at):
         word = words[np.uint64(low)] | words[np.uint64(low + half)]
         if keep:
@@ -74,7 +74,8 @@ def encode(
             )
         for part, lanes in enumerate((a, b, c, d)):
             store(words, at + part * LANES, lanes)
-        if 2 * hashes > 1 << length and 2 * (ones(a) + ones(b) + ones(c) + ones(d)) > 1 << length:
+        ones = plus(plus(lane_ones(a), lane_ones(b)), plus(lane_ones(c), lane_ones(d)))
+        if 2 * hashes > 1 << length and 2 * summed(ones) > 1 << length:
             while length < MAX_LOG_BITS and 2 * hashes > 1 << length:
                 length += 1
             row = words[at : at + (1 << (length - MIN_LOG_BITS))]

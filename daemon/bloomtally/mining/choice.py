@@ -8,8 +8,9 @@ import numpy as np
 
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
+from bloomtally.mining.condensed.rules import rules_by_counting
 from bloomtally.mining.constraints import Constraints
-from bloomtally.mining.itemsets import Itemsets
+from bloomtally.mining.itemsets import Condensed, Itemsets
 from bloomtally.mining.measures import measure_range
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Origin, Result, Rules
@@ -38,7 +39,7 @@ def choose(
     table, items = Lattice.of(frequent), Constraints(query, names)
 
     shown = items.fit(table.sets, must=query.containing)
-    if frequent.levels and (query.closed or query.maximal):
+    if frequent.levels and (query.closed or query.maximal) and not isinstance(frequent, Condensed):
         shown &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
     rows = np.flatnonzero(shown)
     rows = rows[np.argsort(-table.counts[rows], kind="stable")]
@@ -64,17 +65,27 @@ def _rules(
         may_follow &= items.among(query.consequent)
     kept: list[Rules] = []
     effort = 0
-    made = rules_of(frequent, table, wholes, query.confidence, may_follow, query.non_redundant, base, slack)
-    for rules, weighed in made:
+    wanted = table, wholes, query.confidence, may_follow, query.non_redundant
+    parts = (
+        rules_by_counting(frequent.count, *wanted)
+        if isinstance(frequent, Condensed)
+        else rules_of(frequent, *wanted, base, slack)
+    )
+    for made in parts:
+        rules = made.rules
         fit = items.fit_sides(rules) & meeting(query, rules, frequent.baskets, base)
         kept.append(rules if fit.all() else rules.take(fit))
-        effort, found = effort + weighed, sum(map(len, kept))
+        effort += made.weighed
+        found = sum(map(len, kept))
         if query.top_is_by_measure:
             kept = [ordered(query, _joined(kept), frequent.baskets, base).take(np.arange(found)[: query.top])]
             found = len(kept[0])
-        elif query.top and found >= query.top:  # The most frequent sets came first.
-            kept = [_joined(kept).take(np.arange(query.top))]
-            break
+        elif query.top and found >= query.top:
+            rules = _joined(kept)
+            kept = [rules.take(np.argsort(-rules.counts, kind="stable")[: query.top])]
+            if kept[0].counts[-1] >= made.highest_left:
+                break
+            found = query.top
         if found > limits.rules:
             raise LimitError(f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top")
         if effort > _WEIGHED_PER_RULE * limits.rules:

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from bloomtally.mining.lookup import SetIndex
+from bloomtally.mining.ordering import sorted_sets
 from bloomtally.native.arrays import Counts, Indices, Items, Mask
 
 
@@ -135,8 +136,45 @@ class Itemsets:
         number[order] = np.arange(len(order))
         levels = []
         for level in self.levels:
-            sets = np.sort(number[level.sets])
-            # Big-endian rows compare as bytes in the order of their numbers.
-            keys = sets.astype(">u4").view(f"S{4 * level.size}")[:, 0]
-            levels.append(Level(sets, level.counts).take(np.argsort(keys, kind="stable")))
+            sets, rows = sorted_sets(level.sets, number)
+            levels.append(Level(sets, level.counts[rows]))
         return Itemsets(self.baskets, tuple(levels))
+
+
+@dataclass(frozen=True)
+class Condensed(Itemsets):
+    """Only the closed or the maximal sets. So subsets are missing, and a level may be empty."""
+
+    count: Callable[[Items], Counts]  # Of any sets of one size, over the same baskets.
+
+    @cached_property
+    def items(self) -> Items:
+        present = np.zeros(max((level.sets.max(initial=0) for level in self.levels), default=0) + 1, np.bool_)
+        for level in self.levels:
+            present[level.sets] = True
+        return np.flatnonzero(present).astype(np.int32)
+
+    def renumbered(self, order: Items) -> "Condensed":
+        return Condensed(self.baskets, super().renumbered(order).levels, lambda sets: self.count(order[sets]))
+
+
+def distinct_sets(sets: Items) -> tuple[Items, Indices]:
+    """The different ones among sets that may be padded with -1, in order, and each set's place among them."""
+    padding = int(sets.max(initial=0)) + 1
+    ascending, rows = sorted_sets(sets, np.arange(padding + 1, dtype=np.int32))
+    is_first = np.ones(len(sets), np.bool_)
+    is_first[1:] = (ascending[1:] != ascending[:-1]).any(axis=1)
+    places = np.empty(len(sets), np.int64)
+    places[rows] = np.cumsum(is_first) - 1
+    distinct = ascending[is_first]
+    distinct[distinct == padding] = -1
+    return distinct, places
+
+
+def count_padded(count: Callable[[Items], Counts], sets: Items, baskets: Callable[[], int] = int) -> Counts:
+    """From a count of sets that are all of one size. `baskets` gives that of the empty set."""
+    sizes = (sets >= 0).sum(axis=1)
+    counts = np.empty(len(sets), np.int64)
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        counts[sizes == size] = count(np.ascontiguousarray(sets[sizes == size, :size])) if size else baskets()
+    return counts

@@ -13,7 +13,8 @@ import numpy as np
 from bloomtally.mining.itemsets import Itemsets
 from bloomtally.mining.result import Rules
 from bloomtally.native.arrays import Counts, Indices, Items, Mask, starts_of
-from bloomtally.native.kernel import kernel, popcount
+from bloomtally.native.instructions import popcount
+from bloomtally.native.kernel import kernel
 
 _STEP = 1 << 19  # Rules made at a time, so that memory follows the rules kept.
 
@@ -32,6 +33,25 @@ class Lattice:
         sizes = np.repeat(np.arange(1, len(levels) + 1), [len(level) for level in levels])
         counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in levels)])
         return cls(_stacked([level.sets for level in levels]), sizes, counts)
+
+
+@dataclass(frozen=True)
+class Made:
+    """Some of a query's rules."""
+
+    rules: Rules
+    weighed: int  # With those that were redundant.
+    highest_left: int  # No later rule has a higher count.
+
+
+def needed_counts(antecedents: Counts, confidence: Fraction) -> Counts:
+    """The count that a rule needs, by that of its antecedent."""
+    distinct, places = np.unique(antecedents, return_inverse=True)
+    return np.array([math.ceil(confidence * count) for count in distinct.tolist()], np.int64)[places]
+
+
+def possible_rules(sizes: Indices) -> int:
+    return int(min((2.0 ** np.minimum(sizes, 62) - 2).sum(), 2.0**62))
 
 
 def _stacked(blocks: list[np.ndarray]) -> Items:
@@ -116,15 +136,13 @@ def rules_of(
     non_redundant: bool,
     base: int = 1,
     slack: int = 0,
-) -> Iterator[tuple[Rules, int]]:
-    """The confident rules that these rows of the table form, in at least one part, each with how many were weighed."""
+) -> Iterator[Made]:
+    """The confident rules that these rows of the table form, in at least one part. The rows' counts must fall."""
     firsts = starts_of(np.array([0, *map(len, itemsets.levels)]))
     drop = _stacked([rows + first for rows, first in zip(itemsets.subsets, firsts, strict=False)])
-    distinct, inverse = np.unique(table.counts, return_inverse=True)
     # Of rounded counts, the antecedent's is taken at its highest and the whole set's at its lowest.
-    needed = np.array([math.ceil(confidence * (count + base - 1)) + slack for count in distinct.tolist()], np.int64)
-    needed = needed[inverse]
-    tested = int((2.0 ** table.sizes[wholes] - 2).sum())
+    needed = needed_counts(table.counts + base - 1, confidence) + slack
+    tested = possible_rules(table.sizes[wholes])
     longest = table.sets.shape[1]
     stacks, made = (
         np.empty((2, longest * longest + 1, 3), np.int64),
@@ -146,6 +164,7 @@ def rules_of(
         whole, antecedent, consequent = made[:count].T
         sides = table.sets.take(antecedent, axis=0), table.sets.take(consequent, axis=0)
         counts = table.counts[whole], table.counts[antecedent], table.counts[consequent]
-        yield Rules(*sides, *counts, tested, slack), weighed
-        if not len(wholes := wholes[done:]):
+        wholes = wholes[done:]
+        yield Made(Rules(*sides, *counts, tested, slack), weighed, int(table.counts[wholes[:1]].sum()))
+        if not len(wholes):
             return

@@ -1,6 +1,7 @@
 """Running a query's search, at the threshold it names or at one found by stepping down."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from bloomtally.errors import LimitError
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
+from bloomtally.mining.condensed.search import Gathering, condense
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
@@ -38,8 +40,12 @@ def find(
     listed: Sequence[Items] | None = None,
     base: int = 1,
     hidden: Sequence[Sequence[str]] = (),
+    gathering: Gathering | None = None,
 ) -> Found:
-    """With a base, every threshold is a multiple of it, and follows only from rounded counts that are not hidden."""
+    """With a base, every threshold is a multiple of it, and follows only from rounded counts that are not hidden.
+
+    With `gathering`, closed or maximal sets may come alone, as a `Condensed`.
+    """
     baskets = counter.baskets // base * base
     excluded, containing = set(query.expanded(query.excluding)), set(query.containing)
     items = np.array([item for item, name in enumerate(names) if name not in excluded], np.int32)
@@ -48,18 +54,29 @@ def find(
 
     def search(threshold: int) -> Search:
         threshold = -(-threshold // base) * base
-        if listed is None:
+        if listed is not None:
+            allowed = [sets[np.isin(sets, items).all(axis=1)] for sets in listed[: query.max_length]]
+            return count_listed(counter, allowed, threshold)
+        if gathering is None or not (query.closed or query.maximal):
             return grow(counter, items, threshold, limits, query.max_length, required)
-        allowed = [sets[np.isin(sets, items).all(axis=1)] for sets in listed[: query.max_length]]
-        return count_listed(counter, allowed, threshold)
+        with suppress(LimitError):
+            return grow(counter, items, threshold, _worth_listing(query, baskets, limits), query.max_length, required)
+        return condense(query, counter, gathering, items, threshold, limits, required)
 
     def result(query: Query, found: Search) -> Result:
         numbers = {names[item]: item for item in found.frequent.items.tolist()} if hidden else {}
         withheld = [tuple(map(numbers.__getitem__, itemset)) for itemset in hidden if numbers.keys() >= set(itemset)]
         visible = found.frequent.without(withheld) if withheld else found.frequent
-        return choose(query, rounded(visible, base), names, found.threshold, limits, base)
+        return choose(query, rounded(visible, base) if base > 1 else visible, names, found.threshold, limits, base)
 
     return settle(query, baskets, search, result, listed is not None)
+
+
+def _worth_listing(query: Query, baskets: int, limits: Limits) -> Limits:
+    """Listing the frequent sets beats gathering the baskets where they are few beside them, or rules will need them."""
+    if query.rules or query.max_length:
+        return limits
+    return replace(limits, itemsets=min(limits.itemsets, baskets // 16), candidates=min(limits.candidates, baskets))
 
 
 def settle(

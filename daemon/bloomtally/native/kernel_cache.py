@@ -1,26 +1,20 @@
-"""Where compiled kernels are kept. It stands in for numba's own cache, which falls short in three ways.
+"""Where compiled kernels are kept: beside their source, or in the user's cache where an install is not writable.
 
-That one ignores an install that is not writable, misses a change to a constant or kernel of another file,
-and loads the whole compiler before its first look-up, which takes a third of a second. This one uses
-numba's internals, so pyproject.toml pins numba's minor version.
+numba's own cache ignores such an install, misses a change to a constant or kernel of another file,
+and loads the whole compiler before its first look-up.
 """
 
 import hashlib
 import os
-import pickle
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any
 
-import numba
-from numba.core import serialize
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
+_CHECKSUM_BYTES = 32
+_SETTINGS = ("NUMBA_BOUNDSCHECK", "NUMBA_ENABLE_AVX", "NUMBA_OPT")
 
 
 @cache
@@ -29,7 +23,7 @@ def _source(path: str) -> bytes:
 
 
 def _ingredients(function: FunctionType) -> Iterator[object]:
-    """Its file, and the constants, kernels and intrinsics that it names."""
+    """Its file, and the constants and kernels that it names."""
     yield function.__qualname__, _source(function.__code__.co_filename)
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
@@ -40,37 +34,43 @@ def _ingredients(function: FunctionType) -> Iterator[object]:
             yield name, value
 
 
+@cache
+def _build() -> str:
+    """All else that machine code depends on."""
+    import llvmlite
+    from llvmlite import binding
+
+    processor = os.environ.get("NUMBA_CPU_NAME") or binding.get_host_cpu_name()
+    if (features := os.environ.get("NUMBA_CPU_FEATURES")) is None:
+        features = binding.get_host_cpu_features().flatten()
+    compiler = [_source(str(Path(__file__).with_name(name))) for name in ("compiler.py", "lowering.py")]
+    versions = sys.version_info[:2], llvmlite.__version__
+    return repr([versions, compiler, binding.get_process_triple(), processor, features, *map(os.getenv, _SETTINGS)])
+
+
 class KernelCache:
-    def __init__(self, function: FunctionType) -> None:
-        self._function = function
+    """Of one function, compiled for one kind of arguments."""
+
+    def __init__(self, function: FunctionType, arguments: object) -> None:
+        key = repr([_build(), arguments, *_ingredients(function)])
+        name = f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
         own = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(home, "bloomtally"))
-        self._folders = Path(function.__code__.co_filename).with_name("__pycache__"), own
-        self.cache_path = str(self._folders[0])
+        self._paths = Path(function.__code__.co_filename).with_name("__pycache__") / name, own / name
 
-    def _name(self, signature: Any, codegen: Any) -> str:
-        build = sys.version_info[:2], numba.__version__, numba.config.BOUNDSCHECK, codegen.magic_tuple()
-        key = repr([build, signature, *_ingredients(self._function)])
-        return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        name = self._name(signature, context.codegen())
-        for folder in self._folders:
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                payload = pickle.loads((folder / name).read_bytes())
-                rtsys.initialize(context)
-                return CompileResult._rebuild(context, *payload)
+    def read(self) -> bytes | None:
+        """A file that is damaged, or half written, counts as absent."""
+        for path in self._paths:
+            with suppress(OSError):
+                stored = path.read_bytes()
+                if hashlib.sha256(payload := stored[_CHECKSUM_BYTES:]).digest() == stored[:_CHECKSUM_BYTES]:
+                    return payload
         return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def write(self, payload: bytes) -> None:
         """In the first folder that takes it. With none, the kernel is compiled again next time."""
-        if compiled.library.has_dynamic_globals:
-            return
-        name, payload = self._name(signature, compiled.codegen), serialize.dumps(compiled._reduce())
-        for folder in self._folders:
+        for path in self._paths:
             with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryDirectory(dir=folder) as scratch:
-                    (draft := Path(scratch, name)).write_bytes(payload)
-                    draft.replace(folder / name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(hashlib.sha256(payload).digest() + payload)
                 return

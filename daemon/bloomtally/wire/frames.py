@@ -20,11 +20,12 @@ from bloomtally.counting.filters import (
     TAGGED,
     VOID,
     Filters,
-    gathered,
 )
 from bloomtally.limits import FRAME_BYTES
 from bloomtally.native.arrays import Bytes, Indices, Words, spans, starts_of
-from bloomtally.native.kernel import kernel, popcount
+from bloomtally.native.instructions import popcount
+from bloomtally.native.kernel import kernel
+from bloomtally.native.moving import gathered
 
 _HEADER = struct.Struct("<QQIIq")
 _RUN = np.dtype([("group", "<u8"), ("hour", "<i4"), ("rows", "<u2"), ("log_bits", "u1"), ("flags", "u1")])

@@ -47,6 +47,7 @@ class Answer(Reply, kw_only=True):
     error_bound: float  # What false matches are expected to add to any one count, at most.
     labels: list[str]
     levels: list[CountedSets]
+    condensed: bool = False  # They are only the closed or maximal sets, and not all frequent ones.
     notes: tuple[str, ...] = ()
 
 

@@ -1,13 +1,15 @@
 """The questions thread: it answers the owner's one-off questions exactly, one at a time, on `replies`."""
 
 import threading
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from bloomtally.counting.selection import Scope, Selection, hours_between
 from bloomtally.counting.tally import Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
+from bloomtally.mining.condensed.search import Gathering
+from bloomtally.mining.itemsets import Condensed
 from bloomtally.mining.thresholds import find
 from bloomtally.release.drafts import Request
 from bloomtally.release.pipeline import release
@@ -101,7 +103,8 @@ class Questions:
     def _answer(self, question: Question, attempt: Attempt, scope: Scope) -> Answer:
         announced, limits = attempt.view.all_items(), self._setting.config.limits
         listed = listed_sets(announced, question.candidates, limits)
-        found = find(question.query, Tally(attempt, scope, limits), announced.ids, limits, listed)
+        gathering = Gathering(cache(partial(attempt.sample, scope, 1)), attempt.heed)
+        found = find(question.query, Tally(attempt, scope, limits), announced.ids, limits, listed, gathering=gathering)
         frequent = found.search.frequent
         items = np.sort(frequent.items)
         return Answer(
@@ -116,6 +119,7 @@ class Questions:
                 CountedSets(np.searchsorted(items, level.sets).ravel().tolist(), level.counts.tolist())
                 for level in frequent.levels
             ],
+            condensed=isinstance(frequent, Condensed),
             notes=found.notes,
         )
 

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 
 import numpy as np
 
 from bloomtally.analysis.part import Part
-from bloomtally.analysis.source import Searched, count_padded
+from bloomtally.analysis.source import Searched
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.client.period import Period
 from bloomtally.client.rehearsal import Rehearsed
@@ -22,6 +22,8 @@ from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import DEFAULT_HASHES, Key
 from bloomtally.errors import InputError
 from bloomtally.limits import Limits
+from bloomtally.mining.condensed.search import Gathering
+from bloomtally.mining.itemsets import count_padded
 from bloomtally.mining.query import Query
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import Found, find
@@ -90,7 +92,8 @@ class LocalMiner:
             numbers = iter(self._numbers(chain.from_iterable(candidates)).tolist())
             listed = with_subsets([set(islice(numbers, len(row))) for row in candidates], self.limits)
         tally = Tally(self.shard, self._scope(part), self.limits)
-        return find(query, tally, self.names, self.limits, listed)
+        gathering = Gathering(cache(partial(self.shard.sample, tally.scope, 1)))
+        return find(query, tally, self.names, self.limits, listed, gathering=gathering)
 
     def part(self, groups: tuple[str, ...], since: int | None, until: int | None, window: int | None) -> Part:
         return Part(groups, *hours_between(since, until, window, self._now))
@@ -101,7 +104,7 @@ class LocalMiner:
     def count(self, part: Part, names: Sequence[str], sets: Items) -> Counts:
         scope = self._scope(part)
         numbers = self._numbers(names)
-        return count_padded(lambda some: self.shard.count(numbers[some], scope, None), lambda: scope.baskets, sets)
+        return count_padded(lambda some: self.shard.count(numbers[some], scope, None), sets, lambda: scope.baskets)
 
     def items(self) -> Sequence[str]:
         return self.names

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from bloomtally.client.producer.session import Session
 from bloomtally.counting.selection import Cut, Scope
 from bloomtally.encoding.encoder import positions_of
 from bloomtally.errors import LimitError, WorkerError
-from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.mining.itemsets import Condensed, Itemsets, Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.query import Query
 from bloomtally.mining.search import Search, with_subsets
@@ -76,13 +77,16 @@ class Asking:
             timeout=self._timeout,
         )
         answer = self._reply(question, Answer)
-        levels = (
+        names = list(map(session.labels.open, answer.labels))
+        levels = tuple(
             Level(np.array(level.sets, np.int32).reshape(-1, size), np.array(level.counts, np.int64))
             for size, level in enumerate(answer.levels, 1)
         )
-        search = Search(Itemsets(answer.scope.baskets, tuple(levels)), answer.min_count, answer.best_item)
-        found = Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes)
-        return found, list(map(session.labels.open, answer.labels))
+        frequent = Itemsets(answer.scope.baskets, levels)
+        if answer.condensed:
+            frequent = Condensed(frequent.baskets, levels, partial(self.count_of, list(map(session.id_of, names))))
+        search = Search(frequent, answer.min_count, answer.best_item)
+        return Found(search, replace(query, min_confidence=answer.min_confidence), answer.notes), names
 
     def dry_run(self, job: drafts.Request) -> Rehearsal:
         session = self._session

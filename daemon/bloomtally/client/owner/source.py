@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bloomtally.analysis.part import Part
-from bloomtally.analysis.source import Searched, count_padded
+from bloomtally.analysis.source import Searched
 from bloomtally.client.owner.asking import Asking
 from bloomtally.client.producer.session import Session
 from bloomtally.client.rehearsal import Rehearsed
@@ -15,6 +15,7 @@ from bloomtally.counting.announced import Announced
 from bloomtally.counting.selection import Cut
 from bloomtally.errors import InputError
 from bloomtally.mining.choice import choose
+from bloomtally.mining.itemsets import count_padded
 from bloomtally.mining.query import CatalogQuery, Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import Search
@@ -92,6 +93,9 @@ class WorkerSource:
         numbers: dict[str, int] = {}
         bounds = Query(
             max_length=query.max_length,
+            closed=query.closed,
+            maximal=query.maximal,
+            rules=query.rules,
             containing=tuple(name for name in query.containing if name not in query.members),
             excluding=tuple(query.expanded(query.excluding)),
         )
@@ -99,10 +103,10 @@ class WorkerSource:
         def search(threshold: int) -> Search:
             found, names = asking.grown(replace(bounds, min_count=threshold), listed)
             # Each reply numbers its items anew, and the search that is settled on may not be the last.
-            number = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int32)
-            frequent = found.search.frequent
-            levels = tuple(replace(level, sets=number[level.sets]) for level in frequent.levels)
-            return replace(found.search, frequent=replace(frequent, levels=levels))
+            known = [numbers.setdefault(name, len(numbers)) for name in names]
+            order = np.full(len(numbers), len(names), np.int32)
+            order[known] = np.arange(len(names))
+            return replace(found.search, frequent=found.search.frequent.renumbered(order))
 
         def result(query: Query, found: Search) -> Result:
             return choose(query, found.frequent, list(numbers), found.threshold, self._session.config.limits)
@@ -112,7 +116,7 @@ class WorkerSource:
     def count(self, part: Part, names: Sequence[str], sets: Items) -> Counts:
         asking = self.asking(part)
         ids = list(map(self._session.id_of, names))
-        return count_padded(lambda some: asking.count_of(ids, some), lambda: asking.baskets, sets)
+        return count_padded(lambda some: asking.count_of(ids, some), sets, lambda: asking.baskets)
 
     @cached_property
     def _announced(self) -> Announced:

@@ -115,6 +115,10 @@ class Attempt:
         if not holds:
             raise _Stale
 
+    def heed(self) -> None:
+        """End this attempt if it is no longer wanted, or the partitions have moved."""
+        self.require(self._is_current())
+
     def confirm(self) -> View:
         """The view at the present end, provided that this worker still leads and nothing more was retracted."""
         view = self._attempts.follower.at_end()
@@ -173,7 +177,7 @@ class Attempt:
         deadline = self._deadline()
         started = setting.clock.steady()
         while True:
-            self.require(self._is_current())
+            self.heed()
             peers.ask(missing - self._assignment.partitions)
             own = holdings.held(missing & self._assignment.partitions)
             if own and (outcome := self._here.perform(work, own)):

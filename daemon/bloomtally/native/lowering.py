@@ -1,17 +1,14 @@
-"""Eight 64-bit words as one value, for use inside kernels. LLVM picks the widest vectors that the processor has.
-
-numba's own vectoriser handles long loops, but not the short, scattered runs of words that filters are made of.
-"""
+"""The LLVM code of each of `instructions`."""
 
 from collections.abc import Callable
-from typing import Any, NewType
+from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.extending import intrinsic, models, register_model
 
-LANES = 8
-Lanes = NewType("Lanes", object)
+from bloomtally.native.instructions import LANES
+
 _VECTOR = ir.VectorType(ir.IntType(64), LANES)
 
 
@@ -77,21 +74,37 @@ def _occupied(_context: Any, value: Any) -> Any:
     return numba.uint64(_lanes), emit
 
 
-def _ones(_context: Any, value: Any) -> Any:
+def _of_one(name: str, result: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        for name, result in (("ctpop", _VECTOR), ("vector.reduce.add", _VECTOR.element)):
-            kind = ir.FunctionType(result, [_VECTOR])
-            args = [builder.call(builder.module.declare_intrinsic(f"llvm.{name}.v8i64", fnty=kind), args)]
-        return args[0]
+        kind = ir.FunctionType(context.get_value_type(result), [_VECTOR])
+        return builder.call(builder.module.declare_intrinsic(f"llvm.{name}.v8i64", fnty=kind), args)
 
-    return numba.int64(_lanes), emit
+    def typed(_context: Any, value: Any) -> Any:
+        return result(_lanes), emit
+
+    return intrinsic(typed)
 
 
-load: Callable[[Any, Any], Lanes] = intrinsic(_load)
-store: Callable[[Any, Any, Lanes], None] = intrinsic(_store)
-prefetch: Callable[[Any, Any], None] = intrinsic(_prefetch)
-spread: Callable[[Any], Lanes] = intrinsic(_spread)  # One word, eight times.
-both: Callable[[Lanes, Lanes], Lanes] = _of_two("and_")
-either: Callable[[Lanes, Lanes], Lanes] = _of_two("or_")
-occupied: Callable[[Lanes], Any] = intrinsic(_occupied)  # A bit for each word that is not zero.
-ones: Callable[[Lanes], int] = intrinsic(_ones)
+def _popcount(_context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+def _trailing_zeros(_context: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.uint64), emit
+
+
+popcount: Callable[[Any], int] = intrinsic(_popcount)
+trailing_zeros: Callable[[Any], int] = intrinsic(_trailing_zeros)
+load = intrinsic(_load)
+store = intrinsic(_store)
+prefetch = intrinsic(_prefetch)
+spread = intrinsic(_spread)
+both = _of_two("and_")
+either = _of_two("or_")
+occupied = intrinsic(_occupied)
+plus = _of_two("add")
+lane_ones = _of_one("ctpop", _lanes)
+summed = _of_one("vector.reduce.add", numba.int64)

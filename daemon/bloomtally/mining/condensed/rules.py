@@ -1,0 +1,93 @@
+"""Rules from sets whose subsets were not listed. Each side is counted when a rule needs it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from bloomtally.mining.itemsets import count_padded, distinct_sets
+from bloomtally.mining.result import Rules
+from bloomtally.mining.rules import Lattice, Made, needed_counts, possible_rules
+from bloomtally.native.arrays import Counts, Indices, Items, Mask
+
+_STEP = 1 << 18  # Sides counted at a time.
+
+
+@dataclass(frozen=True)
+class _Parts:
+    """Subsets, each as the columns that it keeps of some row. It may still lose those before `bounds`."""
+
+    rows: Indices
+    kept: Mask
+    bounds: Indices
+
+    @classmethod
+    def whole(cls, kept: Mask) -> "_Parts":
+        return cls(np.arange(len(kept)), kept, np.full(len(kept), kept.shape[1]))
+
+    def take(self, chosen: Mask | slice) -> "_Parts":
+        return _Parts(self.rows[chosen], self.kept[chosen], self.bounds[chosen])
+
+    def steps(self) -> list["_Parts"]:
+        """As a stack, with the first on top."""
+        step = max(1, _STEP // self.kept.shape[1])
+        return [self.take(slice(first, first + step)) for first in range(0, len(self.rows), step)][::-1]
+
+    def smaller(self, may_go: Mask | bool = True) -> "_Parts":
+        """Each with one column less, but none empty."""
+        may_go = may_go & self.kept & (np.arange(self.kept.shape[1]) < self.bounds[:, None])
+        parents, columns = np.nonzero(may_go & (self.kept.sum(axis=1) > 1)[:, None])
+        kept = self.kept[parents]
+        kept[np.arange(len(kept)), columns] = False
+        return _Parts(self.rows[parents], kept, columns)
+
+
+def rules_by_counting(
+    count: Callable[[Items], Counts],
+    table: Lattice,
+    wholes: Indices,
+    confidence: Fraction,
+    may_follow: Mask,
+    non_redundant: bool,
+) -> Iterator[Made]:
+    """As mining.rules.rules_of."""
+
+    def counted(sets: Items, kept: Mask) -> tuple[Items, Counts]:
+        distinct, places = distinct_sets(np.where(kept, sets, -1))
+        return distinct[places], count_padded(count, distinct)[places]
+
+    sets, counts = table.sets[wholes], table.counts[wholes]
+    tested = possible_rules(table.sizes[wholes])
+    every = _Parts.whole(sets >= 0)
+    stack = every.steps() or [every]
+    while stack:
+        parts = stack.pop()
+        parts = parts.smaller(may_follow[sets[parts.rows]])
+        antecedents, left = counted(sets[parts.rows], parts.kept)
+        fit = counts[parts.rows] >= needed_counts(left, confidence)
+        confident = parts.take(fit)
+        # Moving more items to the right only lowers confidence, so a failure ends the branch.
+        stack += confident.steps()
+        if non_redundant:
+            fit[fit] = ~_redundant(counted, sets[confident.rows], confident.kept, counts[confident.rows] / left[fit])
+        parts = parts.take(fit)
+        consequents, right = counted(sets[parts.rows], ~parts.kept)
+        rules = Rules(antecedents[fit], consequents, counts[parts.rows], left[fit], right, tested)
+        yield Made(rules, len(confident.rows), max((int(counts[later.rows[0]]) for later in stack), default=0))
+
+
+def _redundant(
+    counted: Callable[[Items, Mask], tuple[Items, Counts]], sets: Items, antecedents: Mask, confidences: np.ndarray
+) -> Mask:
+    """Whether the same consequent follows as confidently from only some of the antecedent."""
+    redundant = np.zeros(len(sets), np.bool_)
+    stack = _Parts.whole(antecedents).steps()
+    while stack:
+        parts = stack.pop()
+        parts = parts.take(~redundant[parts.rows]).smaller()
+        both = counted(sets[parts.rows], parts.kept | ~antecedents[parts.rows])[1]
+        left = counted(sets[parts.rows], parts.kept)[1]
+        redundant[parts.rows[both / left >= confidences[parts.rows]]] = True
+        stack += parts.steps()
+    return redundant
