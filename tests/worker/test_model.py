@@ -37,7 +37,7 @@ class Walk:
         self.deployment, self.owner, self.rng = deployment, deployment.owner, rng
         self.rows, self.cancelled, self.jobs, self.batches = [], set(), set(), 0
         self.past = []  # The rows that stood at each earlier moment. A release covers one of those.
-        deployment.clock.ahead = 600 - deployment.clock.now() % 3600  # Clear of the hour's end.
+        deployment.clock.ahead = (600 - deployment.clock.now()) % 3600  # Clear of the hour's end, and never back.
 
     def standing(self):
         last = {row.order or number: row for number, row in enumerate(self.rows)}
