@@ -24,5 +24,9 @@ class Limits:
     rules: int = 5_000_000
     memory_mb: int = 2_000  # For the counters of one question, and again for those of all jobs together.
 
+    @property
+    def memory(self) -> int:
+        return self.memory_mb << 20
+
 
 EXPLOSION_REMEDY = "raise --min-support, or cap the size of sets with --max-length"

@@ -4,7 +4,8 @@ import sys
 
 from tests.benchmarks import local, streaming, width
 
-BENCHMARKS = [local.whole, local.dense, local.cold, local.importing, local.stored]
+BENCHMARKS = [local.whole, local.orders, local.scoped, local.pairs, local.dense, local.condensed]
+BENCHMARKS += [local.cold, local.importing, local.stored]
 BENCHMARKS += [streaming.ingest, streaming.refresh, streaming.amendments, streaming.scale, streaming.relay, width.width]
 
 by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}

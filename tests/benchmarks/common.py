@@ -1,5 +1,6 @@
 """Inputs, timing and tables for the benchmarks."""
 
+import gzip
 import os
 import subprocess
 import sys
@@ -25,20 +26,32 @@ FOLDER = ROOT / "build/bench"
 RUNS = int(os.environ.get("RUNS", 5))
 
 
-def grown(name, baskets=2_000_000, seed=0):
+def _made(name, write):
+    """An input, which `write` makes at the path that it is given, unless an earlier run did."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    if not (path := FOLDER / f"{name}-{baskets}-{seed}.dat").exists():
-        command = [
-            sys.executable,
-            SHARED / "tools/grow.py",
-            SHARED / f"data/{name}.dat.gz",
-            baskets,
-            f"{path}.part",
-            seed,
-        ]
-        subprocess.run(list(map(str, command)), check=True)
-        Path(f"{path}.part").rename(path)
+    if not (path := FOLDER / name).exists():
+        write(draft := FOLDER / f"draft-{name}")
+        draft.rename(path)
     return path
+
+
+def _tool(name, *arguments):
+    subprocess.run([sys.executable, SHARED / "tools" / name, *map(str, arguments)], check=True)
+
+
+def grown(name, baskets=2_000_000, seed=0):
+    source = SHARED / f"data/{name}.dat.gz"
+    return _made(f"{name}-{baskets}-{seed}.dat", lambda path: _tool("grow.py", source, baskets, path, seed))
+
+
+def as_it_is(name):
+    lines = gzip.decompress((SHARED / f"data/{name}.dat.gz").read_bytes()).decode().splitlines()
+    return _made(f"{name}.dat", lambda path: path.write_text("".join(" ".join(line.split()) + "\n" for line in lines)))
+
+
+def order_lines(name, suffix=".csv", variants=1):
+    source = grown(name, 1_000_000)
+    return _made(f"{name}-orders-{variants}{suffix}", lambda path: _tool("order_lines.py", source, path, variants))
 
 
 def send_with_ids(owner, path, ids):
@@ -72,17 +85,19 @@ def seconds_of(work):
     return time.perf_counter() - started
 
 
-def run_peer(peer, path, support):
-    return timed(sys.executable, SHARED / "tools/peer.py", peer, path, support, FOLDER / "peer.jsonl")
+def run_peer(peer, path, support, *options):
+    return timed(sys.executable, SHARED / "tools/peer.py", peer, path, support, FOLDER / "peer.jsonl", *options)
 
 
 @cache
-def peer_trials(path, support):
-    return {peer: run_peer(peer, path, support) for peer in PEERS}
+def peer_trials(path, support, *options):
+    """Only rusket reads order lines, and only pyfim finds closed and maximal sets."""
+    peers = PEERS[:1] if "--basket" in options else PEERS[1:] if options else PEERS
+    return {peer: run_peer(peer, path, support, *options) for peer in peers}
 
 
-def fastest_peer(path, support):
-    trials = peer_trials(path, support)
+def fastest_peer(path, support, *options):
+    trials = peer_trials(path, support, *options)
     return min(trials, key=lambda peer: trials[peer].seconds)
 
 

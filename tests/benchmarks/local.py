@@ -1,13 +1,14 @@
 """`mine FILE` and the counters, beside the plaintext peers."""
 
-import gzip
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import numpy as np
+import polars as pl
 
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.reading import Reading
@@ -26,9 +27,11 @@ from tests.benchmarks.common import (
     FOLDER,
     RUNS,
     SETS,
+    as_it_is,
     fastest_peer,
     grown,
     heading,
+    order_lines,
     peer_seconds,
     row,
     run_peer,
@@ -39,46 +42,91 @@ from tests.support.cli import read_counts
 from tests.support.processes import BLOOMTALLY
 from tests.support.shared import ROOT, SHARED
 
-COLUMNS = ("input", "support", "fastest peer", "its s", "our s", "ratio", "its MB", "our MB")
+COLUMNS = ("input", "support", "fastest peer", "its s", "our s", "ratio", "twice", "its MB", "our MB")
+BY_ORDER = ("--basket", "order", "--item", "item")
+START_UP_SECONDS = 0.25
+# The catalogues of 68,000, 77,000 and 92,000 products, by the variants of each item.
+CATALOGUES = (("completejourney-types", 42), ("retail", 6), ("completejourney-types", 60))
 
 
-def mine(path, support, env=None):
-    return timed(*BLOOMTALLY, "mine", path, "--min-support", support, "--itemsets", FOLDER / "ours.jsonl", env=env)
+def mine(path, support, *options, env=None):
+    out = FOLDER / "ours.jsonl"
+    return timed(*BLOOMTALLY, "mine", path, "--min-support", support, "--itemsets", out, *options, env=env)
 
 
-def side_by_side(name, path, support):
-    peer = fastest_peer(path, support)
-    mine(path, support)
-    theirs, ours = zip(*((run_peer(peer, path, support), mine(path, support)) for _ in range(RUNS)), strict=True)
+def by_turns(name, support, peer, theirs, ours):
+    """A row of the table, and its ratio."""
+    ours()
+    both = list(zip(*((theirs(), ours()) for _ in range(RUNS)), strict=True))
+    its, own = (median(run.seconds for run in runs) for runs in both)
+    twice = "yes" if own <= its / 2 + START_UP_SECONDS else "no"
+    row(name, support, peer, its, own, its / own, twice, *(median(run.megabytes for run in runs) for runs in both))
+    return its / own
+
+
+def side_by_side(name, path, support, *options):
+    peer = fastest_peer(path, support, *options)
+    ratio = by_turns(
+        name, support, peer, partial(run_peer, peer, path, support, *options), partial(mine, path, support, *options)
+    )
     # pyfim leaves out an item that is in every basket.
     differing = read_counts(FOLDER / "ours.jsonl").items() ^ read_counts(FOLDER / "peer.jsonl").items()
     assert all(count == path.read_bytes().count(b"\n") for _, count in differing), "the answers differ"
-    seconds = [median(run.seconds for run in runs) for runs in (theirs, ours)]
-    row(
-        name,
-        support,
-        peer,
-        *seconds,
-        seconds[0] / seconds[1],
-        *(median(run.megabytes for run in runs) for runs in (theirs, ours)),
-    )
-    return seconds[0] / seconds[1]
+    return ratio
 
 
 def whole():
-    heading("`mine FILE`, whole process, 2 million baskets", *COLUMNS)
+    heading("A basket a line, 2 million baskets", *COLUMNS)
     for support in ("0.001", "0.01"):
         ratios = [side_by_side(name, grown(name), support) for name in SETS]
-        row("geometric mean", support, "", "", "", geometric_mean(ratios), "", "")
+        row("geometric mean", support, "", "", "", geometric_mean(ratios), "", "", "")
+
+
+def orders():
+    heading("Order lines, 1 million orders", *COLUMNS)
+    for name in SETS:
+        side_by_side(f"{name}, CSV", order_lines(name), "0.001", *BY_ORDER)
+    for name in SETS:
+        side_by_side(f"{name}, Parquet", order_lines(name, ".parquet"), "0.001", *BY_ORDER)
+    for name, variants in CATALOGUES:
+        side_by_side(f"{name} in {variants} variants, CSV", order_lines(name, variants=variants), "0.0001", *BY_ORDER)
+
+
+def scoped():
+    heading("Order lines with `--time` and `--group`", "input", "without, s", "with, s", "more, %")
+    for name in SETS:
+        plain = partial(mine, order_lines(name), "0.001", *BY_ORDER)
+        turns = [(plain().seconds, plain("--time", "time", "--group", "store").seconds) for _ in range(RUNS)]
+        without, with_both = np.median(turns, axis=0).tolist()
+        row(name, without, with_both, 100 * (with_both / without - 1))
+
+
+def pairs():
+    heading("Rules of two items, 1 million orders", *COLUMNS)
+    name, variants = CATALOGUES[0]
+    path, support = order_lines(name, variants=variants), "0.00002"
+    files = FOLDER / "peer.parquet", FOLDER / "ours.parquet"
+    options = "--min-support", support, "--max-length", 2, "--min-confidence", 0, "--rules", files[1]
+    theirs = partial(timed, sys.executable, ROOT / "tests/benchmarks/pair_peer.py", path, support, files[0])
+    ours = partial(timed, *BLOOMTALLY, "mine", path, *BY_ORDER, *options)
+    by_turns(f"{name} in {variants} variants", support, "fastapriori", theirs, ours)
+    its = pl.read_parquet(files[0]).select("item_A", "item_B", "instances")
+    own = pl.read_parquet(files[1]).select(pl.col("antecedents", "consequents").list.first(), "count")
+    assert set(its.rows()) == set(own.rows()), "the answers differ"
 
 
 def dense():
-    heading("`mine FILE`, dense data, written out", *COLUMNS)
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    for name, support in (("mushroom", "0.1"), ("chess", "0.6")):
-        (path := FOLDER / f"{name}.dat").write_bytes(gzip.decompress((SHARED / f"data/{name}.dat.gz").read_bytes()))
-        path.write_text("".join(" ".join(line.split()) + "\n" for line in path.read_text().splitlines()))
-        side_by_side(name, path, support)
+    heading("Small files with many frequent sets", *COLUMNS)
+    for name, support in (("retail", "0.00007"), ("mushroom", "0.1"), ("chess", "0.6")):
+        side_by_side(name, as_it_is(name), support)
+
+
+def condensed():
+    heading("Closed and maximal sets", *COLUMNS)
+    for name, support in (("chess", "0.45"), ("mushroom", "0.005"), ("bms-webview-2", "0.0002")):
+        side_by_side(f"{name}, closed", as_it_is(name), support, "--closed")
+    for name, support in (("chess", "0.3"), ("mushroom", "0.02")):
+        side_by_side(f"{name}, maximal", as_it_is(name), support, "--maximal")
 
 
 def cold():
@@ -87,7 +135,7 @@ def cold():
         shutil.copytree(
             ROOT / "daemon/bloomtally", Path(folder, "bloomtally"), ignore=shutil.ignore_patterns("*.kernel")
         )
-        row(SETS[0], mine(grown(SETS[0]), "0.001", {"PYTHONPATH": folder, "NUMBA_CACHE_DIR": folder}).seconds)
+        row(SETS[0], mine(grown(SETS[0]), "0.001", env={"PYTHONPATH": folder, "NUMBA_CACHE_DIR": folder}).seconds)
 
 
 def count_stored(segments, positions, threshold):
@@ -96,7 +144,7 @@ def count_stored(segments, positions, threshold):
         return Piece(RunTable(0, slices.runs, slices.tags), lambda: matches)
 
     shard = Shard(list(each(piece, segments)), Limits())
-    tally = Tally(shard, shard.scope(Selection(Cut((1,)))), Limits())
+    tally = Tally(shard, shard.scope(Selection(Cut((1,)))), Limits().memory)
     return grow(tally, np.arange(len(positions), dtype=np.int32), threshold, Limits()).frequent
 
 

@@ -225,13 +225,12 @@ def amendments():
         owner, fresh = deployment.owner, count()
         send_with_ids(owner, grown(SETS[0]), fresh)
         attempts = deployment.workers["w0"].schedule.runners[0].turns.attempts
-        tally = []
+        counters = [None]
 
         def refresh_once(attempt):
             scope = attempt.scope(Selection(attempt.cut))
-            tally[:] = tally or [Tally(attempt, scope, Limits())]
-            tally[0].move(attempt, scope, 1 << 40)
-            return find(Query(min_support="0.001"), tally[0], attempt.view.items.ids, Limits())
+            tally = Tally(attempt, scope, Limits().memory, counters[0])
+            counters[0] = tally.kept(find(Query(min_support="0.001"), tally, attempt.view.items.ids, Limits()).search)
 
         def timed_refresh(ids):
             owner.send(more, order_id=ids)

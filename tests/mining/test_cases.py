@@ -18,6 +18,7 @@ from bloomtally.errors import InputError, LimitError
 from bloomtally.limits import Limits
 from bloomtally.mining import search
 from bloomtally.mining.choice import choose
+from bloomtally.mining.names import Names
 from bloomtally.mining.query import Query
 from bloomtally.mining.thresholds import find
 from bloomtally.reports.frames import rules_frame
@@ -176,7 +177,7 @@ def mine_chosen_bits(case, confidence):
         Shard([Piece(RunTable(0, runs, slices.tags), lambda: matches)], Limits()),
         Query(min_count=1, min_confidence=confidence),
     )
-    found = find(query, Tally(shard, shard.scope(Selection(Cut((1,)))), Limits()), names, Limits())
+    found = find(query, Tally(shard, shard.scope(Selection(Cut((1,)))), Limits().memory), Names.of(names), Limits())
     return bloomtally.Mined(choose(query, found.search.frequent, names, 1, Limits()))
 
 

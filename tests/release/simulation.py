@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from bloomtally.limits import Limits
+from bloomtally.mining.names import Names
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.query import Query
 from bloomtally.release.drafts import Ground, Request
@@ -43,6 +44,9 @@ class Matrix:
         masks = (1 << sets.astype(np.int64)).sum(axis=1)[:, None]
         return (self._kinds & masks == masks) @ self._times
 
+    def items(self):
+        return np.arange(self.rows.shape[1], dtype=np.int32)
+
     def pairs(self, items):
         sets = np.array(list(combinations(items, 2)))
         counts = self.count(sets)
@@ -52,7 +56,7 @@ class Matrix:
         def sample(one_in):
             return self.rows[::one_in].sum(axis=1), np.nonzero(self.rows[::one_in])[1].astype(np.int32)
 
-        return Ground(self, [f"i{item}" for item in range(self.rows.shape[1])], sample, Limits(), 60)
+        return Ground(self, Names.of([f"i{item}" for item in range(self.rows.shape[1])]), sample, Limits(), 60)
 
 
 @dataclass

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bloomtally.counting.filters import item_id
+from bloomtally.mining.names import Names
 from bloomtally.native.arrays import Items, Positions, Words
 
 
@@ -37,8 +38,8 @@ class Announced:
         return self._labels[number]
 
     @property
-    def ids(self) -> list[str]:
-        return self._ids[: self._size]
+    def ids(self) -> Names:
+        return Names(self._ids, self._numbers, self._size)
 
     @property
     def labels(self) -> list[str]:

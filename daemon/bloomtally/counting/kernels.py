@@ -27,13 +27,16 @@ def _visit(row_starts: Items, row_items: Items, item_rows: Items, entry: int) ->
 
 
 @kernel
-def count_items(item_starts: Items, item_rows: Items, chosen: Mask, sign: int, counts: Counts) -> None:
-    for item in range(min(len(counts), len(item_starts) - 1)):
-        rows = item_rows[item_starts[item] : item_starts[item + 1]]
-        total = 0
-        for entry in range(len(rows)):
-            total += chosen[np.uint32(rows[entry])]
-        counts[item] += sign * total
+def count_items(
+    item_starts: Items, item_rows: Items, chosen: Mask, all_chosen: bool, sign: int, items: Items, counts: Counts
+) -> None:
+    for index in range(len(items)):
+        if items[index] < len(item_starts) - 1:
+            rows = item_rows[item_starts[items[index]] : item_starts[items[index] + 1]]
+            total = len(rows) if all_chosen else 0
+            for entry in range(0 if all_chosen else len(rows)):
+                total += chosen[np.uint32(rows[entry])]
+            counts[index] += sign * total
 
 
 @kernel

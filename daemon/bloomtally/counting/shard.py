@@ -33,6 +33,8 @@ class Piece:
 class Shard:
     """A counting.tally.Source over all segments of some partitions. For one thread."""
 
+    announced = 0  # Its matches are final.
+
     def __init__(self, pieces: Sequence[Piece], limits: Limits, versions: Versions | None = None) -> None:
         self._pieces = pieces
         self._limits = limits
@@ -41,6 +43,9 @@ class Shard:
 
     def scope(self, selection: Selection) -> Scope:
         return self._choose(selection)[0]
+
+    def items(self, scope: Scope, before: Scope | None) -> Items:
+        return supports.held_items(self._rows(scope, before))
 
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts:
         return supports.count_sets(self._rows(scope, before), sets)

@@ -33,15 +33,23 @@ def _item_range(parts: Sequence[Rows], items: Items) -> int:
     return max([int(items.max(initial=0)) + 1, *(len(part.matches.item_starts) for part in parts)])
 
 
+def held_items(parts: Sequence[Rows]) -> Items:
+    """The items of these segments, whether or not in chosen rows."""
+    held = np.zeros(_item_range(parts, np.empty(0, np.int32)), np.bool_)
+    for part in parts:
+        starts = part.matches.item_starts
+        held[: len(starts) - 1] |= starts[1:] != starts[:-1]
+    return np.flatnonzero(held).astype(np.int32)
+
+
 def count_items(parts: Sequence[Rows], items: Items) -> Counts:
-    counts = np.zeros(_item_range(parts, items), np.int64)
+    counts = np.zeros(len(items), np.int64)
     for part in parts:
         found = part.matches
-        if part.chosen.all():
-            counts[: len(found.item_starts) - 1] += part.sign * np.diff(found.item_starts)
-        else:
-            kernels.count_items(found.item_starts, found.item_rows, part.chosen, part.sign, counts)
-    return counts[items]
+        kernels.count_items(
+            found.item_starts, found.item_rows, part.chosen, bool(part.chosen.all()), part.sign, items, counts
+        )
+    return counts
 
 
 def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) -> Pairs:
@@ -77,9 +85,9 @@ def count_sets(parts: Sequence[Rows], sets: Items) -> Counts:
     """Fastest where a set's first item is its rarest and sets with the same first items stand together."""
     if not len(sets) or not parts:
         return np.zeros(len(sets), np.int64)
+    sets = np.ascontiguousarray(sets, np.int32)
     if sets.shape[1] == 1:
         return count_items(parts, sets[:, 0])
-    sets = np.require(sets, np.int32, ["C", "W"])
     item_range = _item_range(parts, sets)
     local = np.empty((len(sets), sets.shape[1] - 1), np.int32)
     members, groups = np.empty(local.size, np.int32), np.empty((len(sets) + 1, 2), np.int64)

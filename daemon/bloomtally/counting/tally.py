@@ -1,12 +1,14 @@
 """Incremental support counters: a known candidate costs only the baskets that came or went since it was counted."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from bloomtally.counting.selection import Scope
 from bloomtally.errors import LimitError
-from bloomtally.limits import EXPLOSION_REMEDY, Limits
+from bloomtally.limits import EXPLOSION_REMEDY
 from bloomtally.mining.itemsets import Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.search import Search
@@ -23,55 +25,78 @@ def _set_bytes(sets: Items) -> int:
 class Source(Protocol):
     """Counts over a scope, less those over the scope `before`. It reads only where the two differ."""
 
+    announced: int  # How many items it knows. One that is announced later may turn out to be in old baskets.
+
+    def items(self, scope: Scope, before: Scope | None) -> Items:
+        """At least every item of the baskets in which they differ, ascending."""
+
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts: ...
 
     def pairs(self, items: Items, fresh: Mask, scope: Scope, before: Scope | None) -> Pairs:
         """The pairs of these items that have a fresh one."""
 
 
-class Tally:
-    """A mining.search.Counter over `scope`. Move it, and the counters follow when next asked.
+def _bytes(levels: Iterable[Level], pairs: Pairs) -> int:
+    return _PAIR_BYTES * len(pairs) + sum(_set_bytes(level.sets) for level in levels)
 
-    Each table remembers its own scope, so a search that fails halfway leaves them all usable.
-    """
 
-    def __init__(self, source: Source, scope: Scope, limits: Limits) -> None:
-        self.move(source, scope, limits.memory_mb << 20)
-        self._levels: dict[int, tuple[Scope, Level]] = {}
-        self._pairs = scope, np.empty(0, np.int32), Pairs.join()
+@dataclass(frozen=True)
+class Counters:
+    """What a search leaves for the next. It never changes, so any thread may start from it."""
 
-    def move(self, source: Source, scope: Scope, room: int) -> None:
-        """`room` is in bytes, and less than the limit where other tallies share that."""
-        self._source: Source | None = source
-        self.scope = scope
-        self.room = room
-
-    def rest(self) -> None:
-        """Let go of the source until the next move, since it may keep deleted segments mapped."""
-        self._source = None
-
-    @property
-    def source(self) -> Source:
-        assert self._source, "a tally at rest counts nothing"
-        return self._source
+    scope: Scope
+    threshold: int
+    announced: int
+    items: Items | None  # At least those that the baskets hold, unless only listed candidates were counted.
+    levels: Mapping[int, Level]  # By size.
+    paired: Items
+    pairs: Pairs  # Of the paired items.
 
     @property
     def size(self) -> int:
-        """How many counters it keeps."""
-        return len(self._pairs[2]) + sum(len(level) for _, level in self._levels.values())
+        return len(self.pairs) + sum(map(len, self.levels.values()))
 
     @property
     def bytes(self) -> int:
-        levels = self._levels.values()
-        return _PAIR_BYTES * len(self._pairs[2]) + sum(_set_bytes(level.sets) for _, level in levels)
+        return _bytes(self.levels.values(), self.pairs)
+
+
+class Tally:
+    """A mining.search.Counter over `scope`. The counters that it starts from are moved there when they are needed."""
+
+    def __init__(self, source: Source, scope: Scope, room: int, start: Counters | None = None) -> None:
+        """`room` is in bytes."""
+        self.source = source
+        self.scope = scope
+        self._room = room
+        self._start = start
+        self._items: Items | None = None
+        self._levels = {size: (start.scope, level) for size, level in start.levels.items()} if start else {}
+        self._pairs = (
+            (start.scope, start.paired, start.pairs) if start else (scope, np.empty(0, np.int32), Pairs.join())
+        )
 
     def _make_room(self, more: int) -> None:
-        if self.bytes + more > self.room:
+        if _bytes((level for _, level in self._levels.values()), self._pairs[2]) + more > self._room:
             raise LimitError(f"the counters would take more than limits.memory_mb leaves: {EXPLOSION_REMEDY}")
 
     @property
     def baskets(self) -> int:
         return self.scope.baskets
+
+    def items(self) -> Items:
+        if self._items is None:
+            self._items = self._held_items()
+        return self._items
+
+    def _held_items(self) -> Items:
+        start, source = self._start, self.source
+        if start is None or start.items is None or source.announced - start.announced > len(start.items):
+            return source.items(self.scope, None)
+        changed = [] if start.scope == self.scope else [source.items(self.scope, start.scope)]
+        newer = np.arange(start.announced, source.announced, dtype=np.int32)
+        items = np.unique(np.concatenate([start.items, newer, *changed]))
+        return items[items < source.announced]
 
     def count(self, sets: Items) -> Counts:
         size = sets.shape[1]
@@ -103,14 +128,18 @@ class Tally:
         self._pairs = self.scope, together, pairs
         return pairs
 
-    def trim(self, search: Search) -> None:
-        """Forget counters that this search, over the present scope, had little use for."""
-        used = {level.size: level for level in search.counted if isinstance(level, Level)}
-        self._levels = {
-            size: (scope, known) if len(known) <= _SLACK * len(used[size]) else (self.scope, used[size])
-            for size, (scope, known) in self._levels.items()
-            if size in used
-        }
-        scope, known_items, pairs = self._pairs
-        if len(known_items) > _SLACK * len(items := np.intersect1d(known_items, search.frequent.items)):
-            self._pairs = scope, items, pairs.take(pairs.level().within(items))
+    def kept(self, search: Search) -> Counters:
+        """Less those that this search had little use for."""
+        levels = {}
+        for used in search.counted:
+            if isinstance(used, Level):
+                scope, known = self._levels[used.size]
+                levels[used.size] = known if scope == self.scope and len(known) <= _SLACK * len(used) else used
+        scope, paired, pairs = self._pairs
+        needed = np.intersect1d(paired, search.frequent.items if scope == self.scope else paired[:0])
+        if len(paired) > _SLACK * len(needed):
+            paired, pairs = needed, pairs.take(pairs.level().within(needed))
+        items = self._items
+        if items is not None:
+            items = items[self.count(items[:, None]) > 0]
+        return Counters(self.scope, search.threshold, self.source.announced, items, levels, paired, pairs)

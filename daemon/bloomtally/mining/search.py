@@ -21,6 +21,9 @@ class Counter(Protocol):
     @property
     def baskets(self) -> int: ...
 
+    def items(self) -> Items:
+        """At least every item that some basket holds, ascending."""
+
     def count(self, sets: Items) -> Counts:
         """The support of each row."""
 

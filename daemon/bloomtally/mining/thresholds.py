@@ -11,6 +11,7 @@ from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
 from bloomtally.mining.condensed.search import Gathering, condense
 from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.mining.names import Names
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import Counter, Search, count_listed, grow
@@ -35,7 +36,7 @@ def rounded(exact: Itemsets, base: int) -> Itemsets:
 def find(
     query: Query,
     counter: Counter,
-    names: Sequence[str],
+    names: Names,
     limits: Limits,
     listed: Sequence[Items] | None = None,
     base: int = 1,
@@ -47,15 +48,15 @@ def find(
     With `gathering`, closed or maximal sets may come alone, as a `Condensed`.
     """
     baskets = counter.baskets // base * base
-    excluded, containing = set(query.expanded(query.excluding)), set(query.containing)
-    items = np.array([item for item, name in enumerate(names) if name not in excluded], np.int32)
+    excluded = names.numbers_among(query.expanded(query.excluding))
     # A release is certified as a whole table, so nothing may be pruned from it.
-    required = [item for item, name in enumerate(names) if name in containing and base == 1][:1]
+    required = names.numbers_among(query.containing)[:1] if base == 1 else []
+    items = np.setdiff1d(counter.items(), excluded, assume_unique=True) if listed is None else np.empty(0, np.int32)
 
     def search(threshold: int) -> Search:
         threshold = -(-threshold // base) * base
         if listed is not None:
-            allowed = [sets[np.isin(sets, items).all(axis=1)] for sets in listed[: query.max_length]]
+            allowed = [sets[~np.isin(sets, excluded).any(axis=1)] for sets in listed[: query.max_length]]
             return count_listed(counter, allowed, threshold)
         if gathering is None or not (query.closed or query.maximal):
             return grow(counter, items, threshold, limits, query.max_length, required)

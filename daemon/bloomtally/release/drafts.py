@@ -9,6 +9,7 @@ import numpy as np
 from bloomtally.limits import Limits
 from bloomtally.mining.choice import choose
 from bloomtally.mining.itemsets import Itemsets, Level
+from bloomtally.mining.names import Names
 from bloomtally.mining.query import Query
 from bloomtally.mining.result import Result
 from bloomtally.mining.search import Counter, Search, with_subsets
@@ -48,26 +49,19 @@ class Ground:
     def __init__(
         self,
         counter: Counter,
-        names: Sequence[str],
+        names: Names,
         sample: Callable[[int], tuple[Indices, Items]],
         limits: Limits,
         budget: float,
     ) -> None:
         """`sample` gives one basket in so many, as their lengths and their items. An audit has `budget` seconds."""
         self.counter = counter
-        self.names = list(names)
+        self.names = names
+        self.number_of = names.number_of
         self.limits = limits
         self.budget = budget
         self._sample = sample
         self._counted = len(names)
-        self._numbers = {name: item for item, name in enumerate(names)}
-
-    def number_of(self, name: str) -> int:
-        """An item that no basket holds gets a new number."""
-        if name not in self._numbers:
-            self._numbers[name] = len(self.names)
-            self.names.append(name)
-        return self._numbers[name]
 
     @cached_property
     def sample(self) -> Sample:

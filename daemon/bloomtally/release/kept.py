@@ -48,6 +48,9 @@ class KeptCounter:
         items = self.previous.items[:, None]
         self.baskets = max(counter.baskets, int(self.count(items).max()) if len(items) else 0)
 
+    def items(self) -> Items:
+        return np.union1d(self._counter.items(), self.previous.items)
+
     def count(self, sets: Items) -> Counts:
         return self._kept(sets, self._counter.count(sets))
 

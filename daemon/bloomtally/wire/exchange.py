@@ -10,7 +10,7 @@ from bloomtally.counting.selection import Selection
 from bloomtally.wire.envelope import Message
 from bloomtally.wire.replies import Refusal
 
-Operation = Literal["total", "sets", "pairs", "sample", "hour", "group", "batch", "literal"]
+Operation = Literal["total", "items", "sets", "pairs", "sample", "hour", "group", "batch", "literal"]
 
 
 class Packed(msgspec.Struct):
@@ -40,7 +40,7 @@ class Task(Message, kw_only=True):
     operation: Operation
     selection: Selection
     before: Selection | None
-    ids: list[str]  # Workers number items differently, so `items` and partial counts index this.
+    ids: list[str]  # Workers number items differently, so `items` and counted pairs index this.
     items: Packed
     detail: Packed
 
@@ -57,6 +57,7 @@ class Counted(msgspec.Struct):
     kept_since: int | None
     counts: Packed
     keys: Packed
+    ids: list[str] = []  # Where the keys are items, they index this.
 
 
 class Partial(Message, kw_only=True):

@@ -90,7 +90,7 @@ class Worker:
         publisher = Publisher(setting, self.follower, ledger)
         for_dry_runs, *for_jobs = self._audits
         self.schedule = Schedule(setting, [Turns(setting, attempts(), ledger, publisher, own) for own in for_jobs])
-        self._questions = Questions(setting, self.follower, attempts(), for_dry_runs)
+        self._questions = Questions(setting, self.follower, attempts(), for_dry_runs, self.schedule.counters)
         self._for_leader = ForLeader(setting, self.follower, holdings)
         self._desk = Desk(setting, self.ingest, self.schedule.reports)
 
@@ -102,7 +102,7 @@ class Worker:
         metrics.ready.set_function(lambda: not self.readiness()[0])
         metrics.leader.set_function(lambda: self.membership.assignment.leading)
         metrics.items.set_function(lambda: len(self.follower.view.items))
-        metrics.candidates.set_function(lambda: sum(job.counters for job in self.schedule.standings.values()))
+        metrics.candidates.set_function(lambda: sum(counters.size for counters in self.schedule.counters()))
         metrics.disk_free.set_function(lambda: shutil.disk_usage(folder).free if folder.is_dir() else 0)
 
     def start(self) -> None:
@@ -118,7 +118,11 @@ class Worker:
             Loop("desk", lambda: self._desk.step(member.assignment, follower.view), self._desk.wake, _STUCK_SECONDS),
             Loop("questions", lambda: self._questions.step(member.assignment), self._questions.wake),
             Loop("peers", lambda: self._for_leader.step(member.assignment), longest_nap=_REPLY_SECONDS),
-            Loop("schedule", lambda: self.schedule.step(member.assignment, follower.view), self.schedule.wake),
+            Loop(
+                "schedule",
+                lambda: self.schedule.step(member.assignment, follower.view, self._questions.counters),
+                self.schedule.wake,
+            ),
             *(Loop("runner", runner.step, runner.wake, longest_nap=60) for runner in self.schedule.runners),
         )
 

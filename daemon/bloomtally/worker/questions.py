@@ -1,15 +1,18 @@
 """The questions thread: it answers the owner's one-off questions exactly, one at a time, on `replies`."""
 
+import math
 import threading
+from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
 
 from bloomtally.counting.selection import Scope, Selection, hours_between
-from bloomtally.counting.tally import Tally
+from bloomtally.counting.tally import Counters, Tally
 from bloomtally.errors import BrokerError, LimitError, WorkerError
 from bloomtally.mining.condensed.search import Gathering
 from bloomtally.mining.itemsets import Condensed
+from bloomtally.mining.query import Query
 from bloomtally.mining.thresholds import find
 from bloomtally.release.drafts import Request
 from bloomtally.release.pipeline import release
@@ -18,6 +21,7 @@ from bloomtally.wire.replies import Answer, CountedSets, Rehearsal, Reply, Suppo
 from bloomtally.wire.requests import Census, Counting, DryRun, Question, Round, Wanted
 from bloomtally.worker.asked import check_window, listed_sets, numbers_of
 from bloomtally.worker.count.attempt import Attempt, Attempts
+from bloomtally.worker.count.sharing import best_counters
 from bloomtally.worker.follower import Follower
 from bloomtally.worker.jobs.auditing import Auditing
 from bloomtally.worker.membership import Assignment
@@ -25,21 +29,34 @@ from bloomtally.worker.refusals import refusal
 from bloomtally.worker.setting import Setting
 
 _MARGIN_SECONDS = 1.5  # Give up this long before the owner does, so that the reason still reaches them.
+_KEPT_SECONDS = 900.0  # How long a question's counters wait for the next.
 _CHANGED = "baskets were retracted, erased or expired between two rounds: ask again"
 
 
 class Questions:
-    def __init__(self, setting: Setting, follower: Follower, attempts: Attempts, audits: AuditRunner) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        follower: Follower,
+        attempts: Attempts,
+        audits: AuditRunner,
+        of_jobs: Callable[[], list[Counters]],
+    ) -> None:
+        self.counters: Counters | None = None  # Of the last question.
         self.wake = threading.Event()
         self._setting = setting
         self._follower = follower
         self._attempts = attempts
         self._audits = audits
+        self._of_jobs = of_jobs
+        self._forget_at = math.inf
         self._answered: set[str] = set()
 
     def step(self, assignment: Assignment) -> bool:
         view = self._follower.view
         self._answered &= view.requests.keys()
+        if self._setting.clock.steady() > self._forget_at:
+            self.counters = None
         if not assignment.leading or view.claim is None:
             return False
         for name, asked in view.requests.items():
@@ -100,11 +117,22 @@ class Questions:
     def _error_bound(self, scope: Scope) -> float:
         return float(scope.baskets / 2**self._setting.channel.key.hashes)
 
+    def _tally(self, attempt: Attempt, scope: Scope, query: Query) -> Tally:
+        start = best_counters(attempt, scope, query, [*self._of_jobs(), *filter(None, [self.counters])])
+        self.counters = None
+        return Tally(attempt, scope, self._setting.config.limits.memory, start)
+
+    def _keep(self, counters: Counters) -> None:
+        self.counters = counters
+        self._forget_at = self._setting.clock.steady() + _KEPT_SECONDS
+
     def _answer(self, question: Question, attempt: Attempt, scope: Scope) -> Answer:
         announced, limits = attempt.view.all_items(), self._setting.config.limits
         listed = listed_sets(announced, question.candidates, limits)
+        tally = self._tally(attempt, scope, question.query)
         gathering = Gathering(cache(partial(attempt.sample, scope, 1)), attempt.heed)
-        found = find(question.query, Tally(attempt, scope, limits), announced.ids, limits, listed, gathering=gathering)
+        found = find(question.query, tally, announced.ids, limits, listed, gathering=gathering)
+        self._keep(tally.kept(found.search))
         frequent = found.search.frequent
         items = np.sort(frequent.items)
         return Answer(
@@ -124,8 +152,10 @@ class Questions:
         )
 
     def _rehearse(self, run: DryRun, attempt: Attempt, scope: Scope) -> Rehearsal:
-        auditing = Auditing(self._setting, self._audits, attempt, Tally(attempt, scope, self._setting.config.limits))
+        tally = self._tally(attempt, scope, run.query)
+        auditing = Auditing(self._setting, self._audits, attempt, tally)
         outcome = release(Request("dry run", run.query, run.terms, run.candidates), auditing.ground, auditing)
+        self._keep(tally.kept(outcome.draft.counted()))
         judgement = outcome.judgement
         return Rehearsal(
             request=run.id,

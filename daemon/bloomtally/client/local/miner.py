@@ -24,6 +24,7 @@ from bloomtally.errors import InputError
 from bloomtally.limits import Limits
 from bloomtally.mining.condensed.search import Gathering
 from bloomtally.mining.itemsets import count_padded
+from bloomtally.mining.names import Names
 from bloomtally.mining.query import Query
 from bloomtally.mining.search import with_subsets
 from bloomtally.mining.thresholds import Found, find
@@ -38,7 +39,7 @@ class LocalMiner:
     def __init__(self, chunks: Iterable[Baskets], period: Period, limits: Limits, hashes: int = DEFAULT_HASHES) -> None:
         self.hashes = hashes
         self.limits = limits
-        self.names: Sequence[str] = ()
+        self._read: Sequence[str] = ()
         self._group_names: Sequence[str] = ()
         self._key = Key.generate(hashes)
         self._encoder = Encoder(self._key)
@@ -46,13 +47,14 @@ class LocalMiner:
         self._has_times = self._has_groups = True
         self.chosen = self.part(period.groups, *period.hours())
         pieces = list(each(self._piece, enumerate(self._noted(chunks))))
+        self.names = Names.of(self._read)
         self._cut = Cut((len(pieces),))
         self.shard = Shard(pieces, limits)
         self.scope = self._scope(self.chosen)
 
     def _noted(self, chunks: Iterable[Baskets]) -> Iterator[Baskets]:
         for chunk in chunks:
-            self.names = chunk.names
+            self._read = chunk.names
             self._group_names = chunk.group_names
             self._has_times &= chunk.hours is not None
             self._has_groups &= chunk.groups is not None
@@ -81,17 +83,14 @@ class LocalMiner:
 
     def _numbers(self, names: Iterable[str]) -> Items:
         """A name that no basket has gets a number too, which nothing matches."""
-        names = list(names)
-        numbers = {name: item for item, name in enumerate(dict.fromkeys([*self.names, *names]))}
-        self.names = list(numbers)
-        return np.array([numbers[name] for name in names], np.int32)
+        return np.fromiter(map(self.names.number_of, names), np.int32)
 
     def _find(self, part: Part, query: Query, candidates: Sequence[Sequence[str]] | None) -> Found:
         listed: list[Items] | None = None
         if candidates is not None:
             numbers = iter(self._numbers(chain.from_iterable(candidates)).tolist())
             listed = with_subsets([set(islice(numbers, len(row))) for row in candidates], self.limits)
-        tally = Tally(self.shard, self._scope(part), self.limits)
+        tally = Tally(self.shard, self._scope(part), self.limits.memory)
         gathering = Gathering(cache(partial(self.shard.sample, tally.scope, 1)))
         return find(query, tally, self.names, self.limits, listed, gathering=gathering)
 
@@ -123,8 +122,8 @@ class LocalMiner:
     def ground(self, budget: float, part: Part | None = None) -> Ground:
         """These baskets, as the release pipeline takes them."""
         scope = self.scope if part is None else self._scope(part)
-        tally = Tally(self.shard, scope, self.limits)
-        return Ground(tally, self.names, partial(self.shard.sample, scope), self.limits, budget)
+        tally = Tally(self.shard, scope, self.limits.memory)
+        return Ground(tally, Names.of(self._read), partial(self.shard.sample, scope), self.limits, budget)
 
     def rehearse(self, part: Part, request: Request) -> Rehearsed:
         from bloomtally.release.pipeline import release

@@ -15,6 +15,7 @@ from bloomtally.counting.selection import Cut, Scope
 from bloomtally.encoding.encoder import positions_of
 from bloomtally.errors import LimitError, WorkerError
 from bloomtally.mining.itemsets import Condensed, Itemsets, Level
+from bloomtally.mining.names import Names
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.query import Query
 from bloomtally.mining.search import Search, with_subsets
@@ -37,7 +38,7 @@ class Asking:
         self._asked = wanted
         self._timeout = timeout
         self._cut = cut
-        self._ids: list[str] = []
+        self._ids: Sequence[str] = []
 
     @property
     def _wanted(self) -> Wanted:
@@ -108,7 +109,7 @@ class Asking:
         self._ids = items.ids
         names = list(map(session.labels.open, items.labels))
         sets = None if listed is None else with_subsets([set(map(items.number, ids)) for ids in listed], limits)
-        return find(query, self, names, limits, sets), names
+        return find(query, self, Names.of(names), limits, sets), names
 
     def literal(self, sets: Sequence[Sequence[str]]) -> list[int]:
         """Each set's support, asked as one whole filter. The worker is not told what it is a union of."""
@@ -145,6 +146,9 @@ class Asking:
     @property
     def baskets(self) -> int:
         return self.scope().baskets
+
+    def items(self) -> Items:
+        return np.arange(len(self._ids), dtype=np.int32)
 
     def count(self, sets: Items) -> Counts:
         return self.count_of(self._ids, sets)

@@ -42,7 +42,7 @@ def condense(
 ) -> Search:
     """The query's closed or maximal sets of these items. With `required` items, only those that hold one of them."""
     singles = Level(items[:, None], counter.count(items[:, None]))
-    if int(singles.counts.sum()) * _BYTES_AN_ITEM > limits.memory_mb << 20:
+    if int(singles.counts.sum()) * _BYTES_AN_ITEM > limits.memory:
         raise LimitError(
             "the frequent itemsets are too many to list, and the baskets too many to search in one place: "
             "raise --min-support or limits.memory_mb, or choose fewer baskets"

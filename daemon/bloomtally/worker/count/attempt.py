@@ -104,6 +104,7 @@ class Attempt:
     ) -> None:
         self.view = view
         self.cut = cut
+        self.announced = len(view.items)
         self._attempts = attempts
         self._assignment = assignment
         self._deadline = deadline
@@ -130,6 +131,9 @@ class Attempt:
         unmoved = attempts.membership.assignment is self._assignment
         return unmoved and self._wanted() and not attempts.setting.stopping.is_set()
 
+    def reaches(self, cut: Cut) -> bool:
+        return _lies_within(cut.offsets, self.cut.offsets)
+
     def floor(self, since: int | None = None) -> int | None:
         """`since`, raised to the first hour that every worker still has."""
         floors = (since, self._attempts.kept_since, self._attempts.holdings.ingest.calendar.first_hour())
@@ -143,6 +147,11 @@ class Attempt:
             self._attempts.kept_since = max(floors)
             self.require(selection.since is not None and selection.since >= max(floors))
         return Scope(selection, *_total([outcome.now for outcome in outcomes]))
+
+    def items(self, scope: Scope, before: Scope | None) -> Items:
+        outcomes = self._over(scope, before, Work("items", scope.selection))
+        items = np.unique(np.concatenate([outcome.keys for outcome in outcomes])).astype(np.int32)
+        return items[(items >= 0) & (items < self.announced)]
 
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts:
         return _summed(self._over(scope, before, Work("sets", scope.selection, items=sets)))

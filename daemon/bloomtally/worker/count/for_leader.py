@@ -8,7 +8,7 @@ from bloomtally.errors import BrokerError, WorkerError
 from bloomtally.transport.tail import Tail
 from bloomtally.wire.exchange import Counted, Packed, Partial, Task
 from bloomtally.worker.count.here import Here, Holdings
-from bloomtally.worker.count.work import Work
+from bloomtally.worker.count.work import GIVING_ITEMS, Work
 from bloomtally.worker.follower import Follower
 from bloomtally.worker.membership import Assignment
 from bloomtally.worker.refusals import refusal
@@ -87,12 +87,15 @@ class ForLeader:
         work = Work(task.operation, task.selection, task.before, numbers[task.items.array()], task.detail.array())
         if (outcome := self._here.perform(work, partitions)) is None:
             return None
-        places = np.full(len(items) + 1, len(numbers), np.int32)
+        ids = []
+        if task.operation in GIVING_ITEMS:
+            numbers = np.flatnonzero(np.bincount(outcome.keys)).astype(np.int32)
+            ids = list(map(items.id, numbers.tolist()))
+        places = np.zeros(numbers.max(initial=0) + 1, np.int32)
         places[numbers] = np.arange(len(numbers))
         outcome = outcome.renumbered(task.operation, places)
-        return Counted(
-            outcome.now, outcome.before, outcome.kept_since, Packed.of(outcome.counts), Packed.of(outcome.keys)
-        )
+        counts, keys = Packed.of(outcome.counts), Packed.of(outcome.keys)
+        return Counted(outcome.now, outcome.before, outcome.kept_since, counts, keys, ids)
 
     def close(self) -> None:
         self._tasks.close()

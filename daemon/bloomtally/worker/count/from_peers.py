@@ -34,10 +34,8 @@ class FromPeers:
             return
         if self._numbers is None:
             self._partials.skip()
-            wants_all = work.operation == "sample"
-            used = np.arange(len(self._items)) if wants_all else np.flatnonzero(np.bincount(work.items.ravel()))
-            self._numbers = np.r_[used, -1].astype(np.int32)  # The last stands for any item unknown here.
-        places = np.zeros(len(self._items) + 1, np.int32)
+            self._numbers = np.flatnonzero(np.bincount(work.items.ravel())).astype(np.int32)
+        places = np.zeros(self._numbers.max(initial=0) + 1, np.int32)
         places[self._numbers] = np.arange(len(self._numbers))
         task = Task(
             id=self._id,
@@ -45,7 +43,7 @@ class FromPeers:
             operation=work.operation,
             selection=work.selection,
             before=work.before,
-            ids=list(map(self._items.id, self._numbers[:-1].tolist())),
+            ids=list(map(self._items.id, self._numbers.tolist())),
             items=Packed.of(places[work.items]),
             detail=Packed.of(work.detail),
         )
@@ -61,4 +59,9 @@ class FromPeers:
                 raise partial.refusal.error()
             if got := partial.counted:
                 outcome = Outcome(got.now, got.before, got.kept_since, got.counts.array(), got.keys.array())
-                yield set(partial.partitions), outcome.renumbered(self._work.operation, self._numbers)
+                numbers = self._numbers_of(got.ids) if got.ids else self._numbers
+                yield set(partial.partitions), outcome.renumbered(self._work.operation, numbers)
+
+    def _numbers_of(self, ids: list[str]) -> Items:
+        """-1 for an item that was announced after this attempt began."""
+        return np.array([self._items.number(name) if name in self._items else -1 for name in ids], np.int32)

@@ -86,6 +86,8 @@ class Here:
         match work.operation:
             case "total":
                 return nothing(), nothing()
+            case "items":
+                return nothing(), shard.items(scope, before)
             case "sets":
                 return shard.count(work.items, scope, before), nothing()
             case "pairs":

@@ -9,6 +9,8 @@ from bloomtally.mining.pairs import Pairs
 from bloomtally.native.arrays import Counts, Indices, Items
 from bloomtally.wire.exchange import Operation
 
+GIVING_ITEMS = ("items", "sample")  # The operations whose keys are items.
+
 
 def nothing() -> np.ndarray:
     return np.empty(0, np.int32)
@@ -29,12 +31,10 @@ class Outcome:
     before: tuple[int, int]
     kept_since: int | None  # Baskets before this hour were deleted.
     counts: Counts  # For a sample, its baskets' lengths.
-    keys: Indices | Items  # Of pairs and of a census; for a sample, its items.
+    keys: Indices | Items  # Of pairs and of a census, or else items.
 
     def renumbered(self, operation: Operation, numbers: Items) -> "Outcome":
         if operation == "pairs":
             pairs = Pairs(self.keys.astype(np.int64), self.counts).named(numbers)
             return replace(self, counts=pairs.counts, keys=pairs.keys)
-        if operation == "sample":
-            return replace(self, keys=numbers[np.minimum(self.keys, len(numbers) - 1)])
-        return self
+        return replace(self, keys=numbers[self.keys]) if operation in GIVING_ITEMS else self

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from bloomtally.counting.tally import Counters
 from bloomtally.errors import BrokerError
 from bloomtally.wire.replies import JobReport
 from bloomtally.wire.view import View
@@ -23,6 +24,7 @@ class _Turn:
     standing: Standing
     place: int  # Among the prefix's jobs.
     room: int  # Bytes that its counters may take.
+    others: Sequence[Counters]  # Those of other jobs and of the last question.
     state: object
     started: float
     releases: int  # Of all jobs, as it started.
@@ -44,7 +46,7 @@ class Runner:
     def step(self) -> bool:
         for turn in drained(self._inbox):
             try:
-                self._done(self, self.turns.take(turn.standing, turn.place, turn.room, turn.state))
+                self._done(self, self.turns.take(turn.standing, turn.place, turn.room, turn.others, turn.state))
             except BrokerError:
                 self._done(self, None)
                 raise
@@ -64,11 +66,15 @@ class Schedule:
     def reports(self) -> list[JobReport]:
         return [standing.report for standing in self.standings.values()]
 
+    def counters(self) -> list[Counters]:
+        return [standing.counters for standing in self.standings.values() if standing.counters]
+
     def _hand_back(self, runner: Runner, standing: Standing | None) -> None:
         self._finished.put((runner, standing))
         self.wake.set()
 
-    def step(self, assignment: Assignment, view: View) -> bool:
+    def step(self, assignment: Assignment, view: View, asked: Counters | None) -> bool:
+        """`asked` are the counters of the last question."""
         now = self._setting.clock.steady()
         known = dict(self.standings)
         for runner, standing in drained(self._finished):
@@ -85,7 +91,7 @@ class Schedule:
             name: known[name] if name in known and known[name].job == job else Standing.new(job)
             for name, job in jobs.items()
         }
-        return self._hand_out(view, now)
+        return self._hand_out(view, now, asked)
 
     def state(self, view: View) -> object:
         """All that a turn's outcome depends on, besides the job and the time since its last release."""
@@ -93,7 +99,7 @@ class Schedule:
         offsets = self._setting.channel.offsets(view.claim.partitions)
         return offsets, self._setting.clock.now() // 3600, view.retracted, view.incomplete, len(view.batches)
 
-    def _hand_out(self, view: View, now: float) -> bool:
+    def _hand_out(self, view: View, now: float, asked: Counters | None) -> bool:
         idle = [runner for runner in self.runners if runner not in self._running]
         # Quick turns go one after another, so that a single process of audits is usually enough.
         lengths = [max(now - turn.started, turn.standing.took) for turn in self._running.values()]
@@ -109,10 +115,11 @@ class Schedule:
         if not due:
             return False
         standing = min(due, key=lambda standing: standing.attended + standing.took)
-        taken = sum(other.bytes for other in self.standings.values() if other is not standing)
-        room = (self._setting.config.limits.memory_mb << 20) - taken
+        others = [other.counters for other in self.standings.values() if other.counters and other is not standing]
+        room = self._setting.config.limits.memory - sum(counters.bytes for counters in others)
+        others += [asked] if asked else []
         place = list(self.standings).index(standing.job.name)
-        self._running[idle[0]] = turn = _Turn(standing, place, room, state, now, self._releases)
+        self._running[idle[0]] = turn = _Turn(standing, place, room, others, state, now, self._releases)
         idle[0].give(turn)
         return True
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from bloomtally.counting.selection import Cut
-from bloomtally.counting.tally import Tally
+from bloomtally.counting.tally import Counters
 from bloomtally.release.marks import Census, secret_few
 from bloomtally.wire.control import Job
 from bloomtally.wire.replies import JobReport
@@ -16,9 +16,7 @@ class Standing:
 
     job: Job
     report: JobReport
-    tally: Tally | None = None  # Only the job's turn touches it.
-    bytes: int = 0  # Of its counters.
-    counters: int = 0
+    counters: Counters | None = None
     due: float = 0.0  # It has no turn before this.
     looked_at: object = None  # Nor while the log is in this state,
     retry: float = math.inf  # unless this time has come.

@@ -2,13 +2,14 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import msgspec
 
 from bloomtally.counting.selection import Cut, Scope
-from bloomtally.counting.tally import Tally
+from bloomtally.counting.tally import Counters, Tally
 from bloomtally.errors import BrokerError, InputError, LimitError, WorkerError
 from bloomtally.release.judgement import Judgement
 from bloomtally.release.marks import MIN_STEP, Census, secret_few
@@ -17,6 +18,7 @@ from bloomtally.release.runner import AuditRunner
 from bloomtally.wire.releases import Withdrawal
 from bloomtally.worker.asked import check_window
 from bloomtally.worker.count.attempt import Attempt, Attempts, Missing
+from bloomtally.worker.count.sharing import best_counters
 from bloomtally.worker.jobs.auditing import Auditing
 from bloomtally.worker.jobs.ledger import History, Ledger
 from bloomtally.worker.jobs.look import Look
@@ -44,15 +46,15 @@ class Turns:
     publisher: Publisher
     audits: AuditRunner
 
-    def take(self, standing: Standing, place: int, room: int, state: object) -> Standing:
-        return _Turn(self, standing, room).take(self.attempts, place, state)
+    def take(self, standing: Standing, place: int, room: int, others: Sequence[Counters], state: object) -> Standing:
+        return _Turn(self, standing, room, others).take(self.attempts, place, state)
 
     def close(self) -> None:
         self.attempts.close()
 
 
 class _Turn:
-    def __init__(self, turns: Turns, standing: Standing, room: int) -> None:
+    def __init__(self, turns: Turns, standing: Standing, room: int, others: Sequence[Counters]) -> None:
         self._setting = turns.setting
         self._ledger = turns.ledger
         self._publisher = turns.publisher
@@ -60,6 +62,7 @@ class _Turn:
         self._standing = standing
         self._job = standing.job
         self._room = room
+        self._others = others
         self._cut: Cut | None = None
 
     def take(self, attempts: Attempts, place: int, state: object) -> Standing:
@@ -85,7 +88,7 @@ class _Turn:
             self._report(state="waiting", detail=str(error), waits_for=None)
         except Exception as error:
             refused = refusal(job.name, error)
-            self._update(tally=None, due=clock.steady() + job.every, retry=self._retry(refused.kind == "worker"))
+            self._update(counters=None, due=clock.steady() + job.every, retry=self._retry(refused.kind == "worker"))
             self._report(state="refused", detail=refused.reason, waits_for=None, verdicts={}, labels={})
         return self._finished(before)
 
@@ -137,14 +140,12 @@ class _Turn:
         cover = placing.cover
         assert cover.cut is not None
         scope = look.baskets.scope(cover.cut, cover.since, cover.until)
-        # Until the count has gone through, the standing has no tally: one that is stale cannot be brought up to date.
-        tally = self._standing.tally or Tally(attempt, scope, self._setting.config.limits)
-        self._update(tally=None)
-        tally.move(attempt, scope, self._room)
+        start = best_counters(attempt, scope, self._job.query, self._others, self._standing.counters)
+        self._update(counters=None)  # Until the count has gone through: stale ones cannot be brought up to date.
+        tally = Tally(attempt, scope, self._room, start)
         auditing = Auditing(self._setting, self._audits, attempt, tally)
         outcome = release(look.request, auditing.ground, auditing, placing)
-        tally.trim(outcome.draft.counted())
-        self._update(tally=tally)
+        self._update(counters=tally.kept(outcome.draft.counted()))
         self._report(verdicts=outcome.judgement.verdicts, labels=auditing.labels(outcome.judgement, self._job.labels))
         if outcome.judgement.passed:
             self._decide(look, placing, outcome, auditing, scope)
@@ -207,9 +208,6 @@ class _Turn:
     def _finished(self, before: Standing) -> Standing:
         if last := self._ledger.read().latest.get(self._job.name):
             self._report(number=last.number, published=last.time)
-        if tally := self._standing.tally:
-            tally.rest()
-        self._update(bytes=tally.bytes if tally else 0, counters=tally.size if tally else 0)
         report = self._standing.report
         if report != before.report and report.state in ("held", "refused"):
             logger.warning("job %s is %s: %s", report.job, report.state, report.detail)
