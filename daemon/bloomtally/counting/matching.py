@@ -10,13 +10,13 @@ import numpy as np
 from bloomtally.counting.slices import FIRST_BYTE, FIRST_ROW, LOG_BITS, ROWS, Slices
 from bloomtally.errors import LimitError
 from bloomtally.native.arrays import Bytes, Indices, Items, Mask, Positions, Words
-from bloomtally.native.instructions import LANES, both, load, occupied, store, trailing_zeros
+from bloomtally.native.instructions import LANES, both, load, occupied, prefetch, store, trailing_zeros
 from bloomtally.native.kernel import kernel
 from bloomtally.native.moving import gathered, grouped
 
-# Each column rules out half of the rows, so after this many most items are ruled out for a whole tile.
-_SIEVE = 14
-_STRIDE = 128  # Items sieved at a time.
+# Each column rules out at least half of the rows, so after this many most items are ruled out for a whole tile.
+_SIEVE = 12
+_STRIDE = 64  # Items sieved at a time: a bit of one word for each.
 # Far above what half-full filters of real baskets give, unless there are very few hashes.
 _MOST_MATCHES = 1 << 28
 
@@ -30,53 +30,78 @@ def _match(
     offsets: Positions,
     survivors: Items,
     left: Words,
-    words: Words,
+    busy: Bytes,
+    busy_words: Words,
     rows: Items,
     items: Items,
 ) -> int:
-    """Write each match's row and item, as far as there is room, and return how many there are."""
-    found, shape, ones = 0, (0, 0), ~np.uint64(0)
+    """Write each match's row and item, as far as there is room, and return how many there are.
+
+    It goes in three passes, so that the first two, which do most of the work, have no branch to mispredict.
+    """
+    one = np.uint64(1)
+    found = 0
+    shape = 0, 0
     for tile in range(len(tiles)):
-        first_row, height, columns = (
-            tiles[tile, FIRST_ROW],
-            tiles[tile, ROWS],
-            bits[tiles[tile, FIRST_BYTE] :],
-        )
-        last, width = (1 << tiles[tile, LOG_BITS]) - 1, (height + 7) // 8
+        height = tiles[tile, ROWS]
+        columns = bits[tiles[tile, FIRST_BYTE] :]
+        last = (1 << tiles[tile, LOG_BITS]) - 1
+        width = (height + 7) // 8
         if shape != (last, width):
             shape = last, width
             for entry in range(len(sieve)):
                 offsets[entry] = np.uint32(sieve[entry] & np.uint32(last)) * np.uint32(width)
         for part in range(LANES):
             rest = height - 64 * part
-            words[part] = ones if rest >= 64 else ~(ones << np.uint64(max(rest, 0)))
-        present = load(words, 0)
+            left[part] = ~np.uint64(0) if rest >= 64 else (one << np.uint64(max(rest, 0))) - one
+        present = load(left, 0)
 
-        for first in range(0, len(positions), _STRIDE):
-            # Two passes, so that the first, over every item, has no branch to mispredict.
+        first = 0
+        while first < len(positions):
+            # 1. Sieve every item by a few columns.
             alive = 0
-            for item in range(first, min(first + _STRIDE, len(positions))):
+            while first < len(positions) and alive < _STRIDE:
+                passed = np.uint64(0)
+                for item in range(min(first + _STRIDE, len(positions)) - 1, first - 1, -1):
+                    lanes = present
+                    for hash_ in range(_SIEVE):
+                        lanes = both(lanes, load(columns, offsets[np.uint64(item * _SIEVE + hash_)]))
+                    passed = passed + passed + np.uint64(occupied(lanes) != 0)
+                while passed:
+                    item = first + trailing_zeros(passed)
+                    survivors[np.uint64(alive)] = item
+                    for line in range(3):
+                        prefetch(positions, item * positions.shape[1] + _SIEVE + 14 * line)
+                    alive += 1
+                    passed &= passed - one
+                first += _STRIDE
+
+            # 2. Test the survivors by all of theirs.
+            for survivor in range(alive):
+                item = np.int64(survivors[survivor])
                 lanes = present
                 for hash_ in range(_SIEVE):
                     lanes = both(lanes, load(columns, offsets[np.uint64(item * _SIEVE + hash_)]))
-                survivors[np.uint64(alive)] = item
-                store(left, alive * LANES, lanes)
-                alive += occupied(lanes) != 0
-            for survivor in range(alive):
-                item, lanes = survivors[survivor], load(left, survivor * LANES)
                 for hash_ in range(_SIEVE, positions.shape[1]):
-                    lanes = both(lanes, load(columns, (positions[np.uint32(item), np.uint64(hash_)] & last) * width))
-                store(words, 0, lanes)
-                busy = occupied(lanes)
-                while busy:
-                    lane = np.uint64(trailing_zeros(busy))
-                    word = words[lane]
-                    if found < len(rows):
-                        rows[np.uint64(found)] = first_row + 64 * np.int64(lane) + trailing_zeros(word)
-                        items[np.uint64(found)] = item
-                    found += 1
-                    words[lane] = word = word & (word - np.uint64(1))
-                    busy ^= np.uint64(word == 0) << lane
+                    lanes = both(lanes, load(columns, (positions[np.uint64(item), np.uint64(hash_)] & last) * width))
+                store(left, survivor * LANES, lanes)
+                busy[survivor] = occupied(lanes)
+            for survivor in range(alive, alive + 8):
+                busy[np.uint64(survivor)] = 0
+
+            # 3. Read the rows off the words that are not zero.
+            for eighth in range((alive + 7) // 8):
+                places = busy_words[eighth]
+                while places:
+                    place = 64 * eighth + trailing_zeros(places)
+                    places &= places - one
+                    word = left[np.uint64(place)]
+                    while word:
+                        if found < len(rows):
+                            rows[np.uint64(found)] = tiles[tile, FIRST_ROW] + 64 * (place & 7) + trailing_zeros(word)
+                            items[np.uint64(found)] = survivors[np.uint64(place >> 3)]
+                        found += 1
+                        word &= word - one
     return found
 
 
@@ -84,18 +109,17 @@ def match(slices: Slices, positions: Positions) -> tuple[Items, Items]:
     """The row and the item, an index into positions, of every match. Each row's items ascend."""
     if not len(positions):
         return np.empty(0, np.int32), np.empty(0, np.int32)
+    if positions.shape[1] < _SIEVE:
+        positions = np.tile(positions, _SIEVE)[:, :_SIEVE]
     positions = np.ascontiguousarray(positions)
-    sieve = positions.take(np.arange(_SIEVE), axis=1, mode="wrap").ravel()
-    tiles, room = slices.tiles, min(len(slices.bits) // 4, slices.rows * len(positions))
-    scratch = (
-        np.empty_like(sieve),
-        np.empty(_STRIDE, np.int32),
-        np.empty(_STRIDE * LANES, np.uint64),
-        np.empty(LANES, np.uint64),
-    )
+    sieve = positions[:, :_SIEVE].ravel()
+    survivors = np.empty(2 * _STRIDE, np.int32)
+    busy = np.empty(len(survivors) + 8, np.uint8)
+    scratch = np.empty_like(sieve), survivors, np.empty(len(survivors) * LANES, np.uint64), busy, busy.view("<u8")
+    room = min(len(slices.bits) // 4, slices.rows * len(positions))
     while True:
-        rows, items = np.empty(room, np.int32), np.empty(room, np.int32)
-        found = _match(slices.bits, tiles, positions, sieve, *scratch, rows, items)
+        rows, items = np.empty((2, room), np.int32)
+        found = _match(slices.bits, slices.tiles, positions, sieve, *scratch, rows, items)
         if found <= room:
             return rows[:found], items[:found]
         if found > _MOST_MATCHES:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bloomtally.counting.filters import MIN_LOG_BITS, Filters, run_words
 from bloomtally.counting.tags import NO_TAGS, Tags
-from bloomtally.native.arrays import Bytes, Indices, Records, Words, starts_of
+from bloomtally.native.arrays import Bytes, Indices, Records, Words, aligned_zeros, starts_of
 from bloomtally.native.instructions import LANES
 from bloomtally.native.kernel import kernel
 
@@ -97,9 +97,7 @@ class Slices:
     def of(cls, filters: Filters) -> "Slices":
         if (np.diff(filters.runs["log_bits"]) < 0).any():
             filters = filters.take(np.argsort(filters.runs["log_bits"], kind="stable"))
-        size = _tiles(filters.runs)[1]
-        bits = np.zeros(size + SLACK, np.uint8)  # With room to align it, so that a column is one cache line.
-        slices = cls(filters.runs, bits[-bits.ctypes.data % SLACK :][:size], Tags.of(filters))
+        slices = cls(filters.runs, aligned_zeros(_tiles(filters.runs)[1], np.uint8), Tags.of(filters))
         slices._turn(filters.words, back=False)
         return slices
 
@@ -107,7 +105,7 @@ class Slices:
     def rows(self) -> int:
         return int(self.runs["rows"].sum())
 
-    @property
+    @cached_property
     def tiles(self) -> Indices:
         return _tiles(self.runs)[0]
 

@@ -19,7 +19,7 @@ from bloomtally.counting.tags import in_order
 from bloomtally.encoding import kernels
 from bloomtally.encoding.keys import Key
 from bloomtally.errors import LimitError
-from bloomtally.native.arrays import Indices, Mask, Positions, Words
+from bloomtally.native.arrays import Indices, Mask, Positions, Words, aligned_zeros
 from bloomtally.native.moving import gathered
 
 
@@ -115,7 +115,15 @@ class Encoded:
         return Filters(runs, words, self.tags[baskets[self.columns["flags"][baskets] != 0]])
 
     def all_filters(self) -> Filters:
-        return self.filters(self.arranged(self.standing()))
+        """By length, as a segment has them."""
+        standing = self.standing()
+        return self.filters(standing[np.argsort(self.columns["log_bits"][standing], kind="stable")])
+
+
+def _with_rows(table: np.ndarray, rows: int) -> np.ndarray:
+    longer = aligned_zeros(rows * table.shape[1], table.dtype).reshape(rows, -1)
+    longer[: len(table)] = table
+    return longer
 
 
 class Encoder:
@@ -140,9 +148,8 @@ class Encoder:
             if total <= known:
                 return
             if total > len(self._positions):
-                room = ((0, 2 * total - known), (0, 0))
-                self._positions = np.pad(self._positions[:known], room)
-                self._patterns = np.pad(self._patterns[:known], room)
+                self._positions = _with_rows(self._positions[:known], 2 * total)
+                self._patterns = _with_rows(self._patterns[:known], 2 * total)
             self._positions[known:total] = positions_of(self._key, names[known:total])
             kernels.draw_patterns(self._positions[known:total], self._patterns[known:total])
             self._known = total

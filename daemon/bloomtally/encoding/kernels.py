@@ -4,13 +4,25 @@ import numpy as np
 
 from bloomtally.counting.filters import MAX_LOG_BITS, MIN_LOG_BITS
 from bloomtally.native.arrays import Bytes, Indices, Items, Positions, Words
-from bloomtally.native.instructions import LANES, either, lane_ones, load, plus, popcount, spread, store, summed
+from bloomtally.native.instructions import (
+    LANES,
+    either,
+    lane_ones,
+    load,
+    plus,
+    popcount,
+    prefetch,
+    spread,
+    store,
+    summed,
+)
 from bloomtally.native.kernel import kernel
 
 # An item's pattern is its filter at one length that fits most baskets, so that adding it is a few ORs.
 PATTERN_LOG_BITS = 11
 PATTERN_WORDS = 4 * LANES
 
+_AHEAD = 12  # Patterns lie far apart, so they are fetched this many items early.
 _ONE = np.uint64(1)
 
 
@@ -66,6 +78,9 @@ def encode(
         hashes, length = (last - first) * positions.shape[1], PATTERN_LOG_BITS
         a = b = c = d = spread(0)
         for entry in range(first, last):
+            ahead = items[np.uint64(min(entry + _AHEAD, len(items) - 1))] * PATTERN_WORDS
+            for part in range(4):
+                prefetch(patterns, ahead + part * LANES)
             pattern = items[np.uint64(entry)] * PATTERN_WORDS
             a, b = either(a, load(patterns, pattern)), either(b, load(patterns, pattern + LANES))
             c, d = (

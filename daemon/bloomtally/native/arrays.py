@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Counts: TypeAlias = NDArray[np.int64]
@@ -14,6 +14,15 @@ Mask: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.uint32]
 Records: TypeAlias = NDArray[np.void]
 Words: TypeAlias = NDArray[np.uint64]
+
+_CACHE_LINE = 64
+
+
+def aligned_zeros(length: int, dtype: DTypeLike) -> np.ndarray:
+    """It starts a line of the cache, so that a vector is never loaded from two."""
+    size = length * np.dtype(dtype).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    return room[-room.ctypes.data % _CACHE_LINE :][:size].view(dtype)
 
 
 def starts_of(lengths: NDArray[np.integer] | Mask) -> Indices:

@@ -10,6 +10,7 @@ from numba.extending import intrinsic, models, register_model
 from bloomtally.native.instructions import LANES
 
 _VECTOR = ir.VectorType(ir.IntType(64), LANES)
+_BYTES = ir.VectorType(ir.IntType(8), 64)
 
 
 class _LanesType(numba.types.Type):  # type: ignore[misc]
@@ -51,12 +52,28 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
     return numba.void(array, numba.int64), emit
 
 
-def _spread(_context: Any, word: Any) -> Any:
+def _word_at(_context: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
+        return builder.load(_address(context, builder, signature, args, ir.IntType(64)), align=1)
 
-    return _lanes(numba.int64), emit
+    return numba.uint64(array, numba.int64), emit
+
+
+def _bytes_like(_context: Any, array: Any, index: Any, byte: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        text = builder.load(_address(context, builder, signature, args, _BYTES), align=1)
+        return builder.bitcast(builder.icmp_unsigned("==", text, _repeated(builder, args[2], _BYTES)), ir.IntType(64))
+
+    return numba.uint64(array, numba.int64, numba.uint8), emit
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None))
+
+
+def _spread(_context: Any, word: Any) -> Any:
+    return _lanes(numba.int64), lambda context, builder, signature, args: _repeated(builder, args[0], _VECTOR)
 
 
 def _of_two(instruction: str) -> Any:
@@ -101,6 +118,8 @@ trailing_zeros: Callable[[Any], int] = intrinsic(_trailing_zeros)
 load = intrinsic(_load)
 store = intrinsic(_store)
 prefetch = intrinsic(_prefetch)
+word_at = intrinsic(_word_at)
+bytes_like = intrinsic(_bytes_like)
 spread = intrinsic(_spread)
 both = _of_two("and_")
 either = _of_two("or_")

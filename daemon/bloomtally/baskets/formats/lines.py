@@ -15,20 +15,30 @@ from bloomtally.baskets.formats.delimited import SPACES, Delimited
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.native.arrays import Bytes, Indices, Items, Words
+from bloomtally.native.instructions import bytes_like, trailing_zeros, word_at
 from bloomtally.native.kernel import kernel
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
 _SLOT_BITS = 18
-_EXACT_BYTES = 7  # A key is its cell's bytes as digits in base 257, so short cells cannot share one.
-_LINE_FEED, _QUOTE, _HASH, _SPACE = b'\n"# '
-_PLAIN, _QUOTES, _ENDS_CELL = 0, 1, 2
+_LINE_FEED, _QUOTE = b'\n"'
+_COMMENT = int.from_bytes(b"# ", "little")
+_PADDING = 64  # Text is read in words and vectors, which may reach past its end.
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_ONE = np.uint64(1)
+
+
+@kernel
+def _word(text: Bytes, at: int, size: int) -> np.uint64:
+    """The first of so many bytes, up to eight."""
+    return word_at(text, at) & ~np.uint64(0) >> np.uint64(64 - 8 * min(size, 8))
 
 
 @kernel
 def _split(
     text: Bytes,
-    roles: Bytes,
+    mark: int,
+    other_mark: int,
     slots: Items,
     links: Items,
     keys: Words,
@@ -40,53 +50,64 @@ def _split(
 ) -> tuple[int, int, int]:
     """Number each cell by its spelling, and return how many lines, comments and spellings there are.
 
-    Spelling s is pool[bounds[s]:bounds[s + 1]], in a hash table chained through `links`. The text has
-    regular quotes and ends with a line feed. Indices are unsigned, which spares numba a test for each.
+    Spelling s is pool[bounds[s]:bounds[s + 1]], in a hash table chained through `links`. The text has regular quotes
+    and no zero byte, and ends with a line feed. Indices are unsigned, which spares numba a test for each.
     """
-    one = np.uint64(1)
-    at = filled = np.uint64(0)
-    lines = comments = 0
-    while at < np.uint64(len(text)):
-        comment = text[at] == _HASH and text[at + one] == _SPACE
-        comments += comment
-        while True:
-            first, key, quoted = at, np.uint64(0), False
-            while True:
-                role = roles[text[at]]
-                if role != _PLAIN:
-                    if role == _QUOTES:
-                        quoted = not quoted
-                    elif not quoted:
-                        break
-                key = key * np.uint64(257) + np.uint64(text[at]) + one
-                at += one
-            size = np.int64(at - first)
-            if size and not comment:
-                slot = (key * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _SLOT_BITS)
+    first = filled = lines = comments = 0
+    quoted = np.uint64(0)
+    is_comment = word_at(text, 0) & np.uint64(0xFFFF) == _COMMENT
+    for window in range(0, len(text) - _PADDING, 64):
+        # A byte is quoted if an odd number of quotes stand before it.
+        quoted = bytes_like(text, window, _QUOTE) ^ quoted >> np.uint64(63)
+        for step in range(6):
+            quoted ^= quoted << np.uint64(1 << step)
+        ends = (
+            bytes_like(text, window, mark) | bytes_like(text, window, other_mark) | bytes_like(text, window, _LINE_FEED)
+        )
+        ends &= ~quoted
+        while ends:
+            end = window + trailing_zeros(ends)
+            ends &= ends - _ONE
+            size = end - first
+            if size and not is_comment:
+                # A short cell is its own key. That of a long one starts with a zero byte, so the two never meet.
+                key = _word(text, first, size)
+                for offset in range(8, size, 8):
+                    key = (key ^ key >> np.uint64(29)) * _MIXER + _word(text, first + offset, size - offset)
+                    key = (key ^ key >> np.uint64(32)) << np.uint64(8)
+                slot = key * _MIXER >> np.uint64(64 - _SLOT_BITS)
                 found = slots[slot]
                 while found >= 0:
                     entry = np.uint64(found)
-                    if keys[entry] == key and bounds[entry + one] - bounds[entry] == size:
-                        differences = 0
-                        for offset in range(size if size > _EXACT_BYTES else 0):
-                            differences |= pool[np.uint64(bounds[entry] + offset)] ^ text[first + np.uint64(offset)]
-                        if not differences:
+                    if keys[entry] == key:
+                        if size <= 8:
+                            break
+                        differs = np.uint64(bounds[entry + _ONE] - bounds[entry] != size)
+                        for offset in range(0, 0 if differs else size, 8):
+                            rest = size - offset
+                            differs |= _word(pool, bounds[entry] + offset, rest) ^ _word(text, first + offset, rest)
+                        if not differs:
                             break
                     found = links[entry]
                 if found < 0:
                     found = known
                     known += 1
-                    links[found], keys[found], bounds[known] = slots[slot], key, bounds[found] + size
+                    links[found] = slots[slot]
+                    keys[found] = key
+                    bounds[known] = bounds[found] + size
                     slots[slot] = found
                     for offset in range(size):
-                        pool[bounds[found] + offset] = text[first + np.uint64(offset)]
-                cells[filled] = found
-                filled += one
-            at += one
-            if text[at - one] == _LINE_FEED:
-                break
-        lines += 1
-        starts[lines] = filled
+                        pool[bounds[found] + offset] = text[first + offset]
+                cells[np.uint64(filled)] = found
+                filled += 1
+            first = end + 1
+            starts[np.uint64(lines + 1)] = filled
+            ends_line = text[np.uint64(end)] == _LINE_FEED
+            lines += ends_line
+            comments += ends_line & is_comment
+            is_comment = (is_comment & (not ends_line)) | (
+                ends_line & (word_at(text, first) & np.uint64(0xFFFF) == _COMMENT)
+            )
     return lines, comments, known
 
 
@@ -104,9 +125,7 @@ def _unquoted(cell: str) -> str:
 
 
 def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -> Iterator[Rows]:
-    roles = np.full(256, _PLAIN, np.uint8)
-    roles[list(b" \t\n" if text.separator == SPACES else f"{text.separator}\n".encode())] = _ENDS_CELL
-    roles[_QUOTE] = _QUOTES
+    marks = b" \t" if text.separator == SPACES else 2 * text.separator.encode()
     slots = np.full(1 << _SLOT_BITS, -1, np.int32)
     links, keys = np.empty(0, np.int32), np.empty(0, np.uint64)
     bounds, pool = np.zeros(1, np.int64), np.empty(0, np.uint8)
@@ -114,11 +133,13 @@ def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -
     for block in text.blocks:
         known, most = len(item_of), len(block) // 2 + 1
         links, keys = _with_room(links, known, most), _with_room(keys, known, most)
-        bounds, pool = _with_room(bounds, known + 1, most), _with_room(pool, bounds[known], len(block))
+        bounds, pool = _with_room(bounds, known + 1, most), _with_room(pool, bounds[known], len(block) + _PADDING)
         cells, starts = np.empty(most, np.int32), np.empty(len(block) + 1, np.int64)
         starts[0] = 0
-        data = np.frombuffer(block, np.uint8)
-        lines, comments, spellings = _split(data, roles, slots, links, keys, bounds, pool, known, cells, starts)
+        data = np.frombuffer(block + bytes(_PADDING), np.uint8)
+        lines, comments, spellings = _split(
+            data, marks[0], marks[1], slots, links, keys, bounds, pool, known, cells, starts
+        )
 
         new = (pool[a:b].tobytes().decode() for a, b in pairwise(bounds[known : spellings + 1].tolist()))
         item_of = np.concatenate([item_of, vocabulary.items(map(_unquoted, new))])

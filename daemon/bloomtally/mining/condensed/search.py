@@ -14,7 +14,7 @@ from bloomtally.mining.condensed import kernels
 from bloomtally.mining.itemsets import Condensed, Level, distinct_sets
 from bloomtally.mining.query import Query
 from bloomtally.mining.search import Counter, Search
-from bloomtally.native.arrays import Counts, Indices, Items, starts_of
+from bloomtally.native.arrays import Counts, Indices, Items, aligned_zeros, starts_of
 from bloomtally.native.instructions import LANES
 from bloomtally.native.moving import gathered, grouped
 from bloomtally.native.threads import each
@@ -103,7 +103,7 @@ class _Branch:
         blocks = -(-len(rows) // (64 * LANES))
         slots = np.full(len(table.items), len(members), np.int32)
         slots[members] = np.arange(len(members))
-        bitmaps = np.zeros((len(members) + 1, blocks * LANES), np.uint64)
+        bitmaps = aligned_zeros((len(members) + 1) * blocks * LANES, np.uint64).reshape(-1, blocks * LANES)
         kernels.draw(table.row_starts, table.row_items, rows, slots, bitmaps)
 
         longest = min(len(members), table.longest)
@@ -111,7 +111,7 @@ class _Branch:
         stack[0] = passed, passed + 1, len(members), blocks, 0
         lists = np.empty((len(stack), len(members)), np.int32)
         lists[0] = np.arange(len(members))
-        baskets = np.empty((len(stack), blocks * LANES), np.uint64)
+        baskets = aligned_zeros(len(stack) * blocks * LANES, np.uint64).reshape(-1, blocks * LANES)
         baskets[0] = bitmaps[passed]
         places = np.empty((len(stack), blocks), np.int32)
         places[0] = np.arange(blocks) * LANES
