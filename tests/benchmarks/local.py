@@ -15,9 +15,8 @@ from bloomtally.baskets.reading import Reading
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.runs import RunTable
 from bloomtally.counting.selection import Cut, Selection
-from bloomtally.counting.shard import Piece, Shard
+from bloomtally.counting.shard import Once, Piece, Shard
 from bloomtally.counting.slices import Slices
-from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
 from bloomtally.encoding.keys import Key
 from bloomtally.limits import Limits
@@ -144,8 +143,8 @@ def count_stored(segments, positions, threshold):
         return Piece(RunTable(0, slices.runs, slices.tags), lambda: matches)
 
     shard = Shard(list(each(piece, segments)), Limits())
-    tally = Tally(shard, shard.scope(Selection(Cut((1,)))), Limits().memory)
-    return grow(tally, np.arange(len(positions), dtype=np.int32), threshold, Limits()).frequent
+    counter = Once(shard, shard.scope(Selection(Cut((1,)))), threshold)
+    return grow(counter, counter.items(), threshold, Limits()).frequent
 
 
 def stored():

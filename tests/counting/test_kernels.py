@@ -78,10 +78,11 @@ def test_pairs_with_a_fresh_item_are_counted_once(seed):
     rng = np.random.default_rng(seed)
     parts, support = random_parts(rng, 7)
     items, fresh = rng.permutation(9)[:6].astype(np.int32), rng.random(6) < rng.choice([0.3, 1])
-    level = supports.count_pairs(parts, items, fresh, 100).named(items).level()
+    least = int(rng.choice([1, 1, 30, 4000]))
+    level = supports.count_pairs(parts, items, fresh, 100, least).level()
     wanted = [pair for pair in combinations(sorted(items.tolist()), 2) if set(pair) & set(items[fresh].tolist())]
     found = dict(zip(map(tuple, level.sets.tolist()), level.counts.tolist(), strict=True))
-    assert found == {pair: support(pair) for pair in wanted if support(pair)}
+    assert found == {pair: support(pair) for pair in wanted if abs(support(pair)) >= least}
 
 
 @given(*[st.dictionaries(st.integers(0, 30), st.integers(-5, 5))] * 2)

@@ -6,7 +6,7 @@ Every set is counted from one of its items, the pivot, by visiting only the rows
 import numpy as np
 
 from bloomtally.native.arrays import Counts, Indices, Items, Mask, Words
-from bloomtally.native.instructions import popcount, prefetch
+from bloomtally.native.instructions import beyond, popcount, prefetch, trailing_zeros
 from bloomtally.native.kernel import kernel
 
 _BLOCK_WORDS = 64
@@ -69,6 +69,37 @@ def count_pairs(
                 while row_items[at] != pivot:  # A row's items ascend, and the pivot is one of them.
                     counts[index, np.uint32(slots[np.uint32(row_items[at])])] += sign
                     at += np.uint64(1)
+
+
+@kernel
+def take_pairs(
+    counts: Counts,
+    places: Indices,
+    items: Items,
+    fresh: Mask,
+    all_fresh: bool,
+    least: int,
+    keys: Indices,
+    taken: Counts,
+) -> int:
+    """Empty what count_pairs counted for the items at these places, and write the pairs that reach `least`."""
+    found = 0
+    for index in range(len(places)):
+        place = places[index]
+        row = counts[index]
+        row[:SPARE] = 0
+        for first in range(0, SPARE + (place if all_fresh else len(items)), 64):
+            cells = beyond(row, first, least)
+            while cells:
+                slot = first + trailing_zeros(cells)
+                cells &= cells - np.uint64(1)
+                other = slot - SPARE
+                keys[found] = np.int64(items[max(place, other)]) << 32 | items[min(place, other)]
+                taken[found] = row[slot]
+                found += other < place or not fresh[other]  # A pair of two fresh items was counted from both.
+            for slot in range(first, first + 64):
+                row[np.uint64(slot)] = 0
+    return found
 
 
 @kernel

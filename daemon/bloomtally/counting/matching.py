@@ -78,7 +78,7 @@ def _match(
 
             # 2. Test the survivors by all of theirs.
             for survivor in range(alive):
-                item = np.int64(survivors[survivor])
+                item = survivors[survivor]
                 lanes = present
                 for hash_ in range(_SIEVE):
                     lanes = both(lanes, load(columns, offsets[np.uint64(item * _SIEVE + hash_)]))

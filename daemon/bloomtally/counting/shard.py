@@ -50,8 +50,8 @@ class Shard:
     def count(self, sets: Items, scope: Scope, before: Scope | None) -> Counts:
         return supports.count_sets(self._rows(scope, before), sets)
 
-    def pairs(self, items: Items, fresh: Mask, scope: Scope, before: Scope | None) -> Pairs:
-        return supports.count_pairs(self._rows(scope, before), items, fresh, self._limits.pairs).named(items)
+    def pairs(self, items: Items, fresh: Mask, scope: Scope, before: Scope | None, least: int = 1) -> Pairs:
+        return supports.count_pairs(self._rows(scope, before), items, fresh, self._limits.pairs, least)
 
     def sample(self, scope: Scope, one_in: int) -> tuple[Indices, Items]:
         """Evenly spaced baskets as pseudonyms: their lengths, and their items one after another."""
@@ -107,6 +107,28 @@ class Shard:
                 changes += [(piece, chosen > was_chosen, 1), (piece, was_chosen > chosen, -1)]
         changes = [(piece, rows, sign) for piece, rows, sign in changes if rows.any()]
         return _pooled(list(each(lambda change: supports.Rows(change[0].matches(), *change[1:]), changes)))
+
+
+@dataclass(frozen=True)
+class Once:
+    """A mining.search.Counter for one search at a known threshold. It keeps nothing, not even rare pairs."""
+
+    shard: Shard
+    scope: Scope
+    threshold: int
+
+    @property
+    def baskets(self) -> int:
+        return self.scope.baskets
+
+    def items(self) -> Items:
+        return self.shard.items(self.scope, None)
+
+    def count(self, sets: Items) -> Counts:
+        return self.shard.count(sets, self.scope, None)
+
+    def pairs(self, items: Items) -> Pairs:
+        return self.shard.pairs(items, np.ones(len(items), np.bool_), self.scope, None, self.threshold)
 
 
 def _choose(tables: list[RunTable], versions: Versions, selection: Selection) -> tuple[Scope, list[Choice]]:

@@ -1,5 +1,6 @@
 """Supports over many segments, on all cores. Supports add up, over segments as over workers."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,10 +10,10 @@ from bloomtally.counting import kernels
 from bloomtally.counting.matching import Matches
 from bloomtally.errors import LimitError
 from bloomtally.mining.pairs import Pairs
-from bloomtally.native.arrays import Counts, Items, Mask
+from bloomtally.native.arrays import Counts, Indices, Items, Mask
 from bloomtally.native.threads import THREADS, each
 
-_BAND_CELLS = 1 << 19
+_BAND_CELLS = 1 << 21
 _FEW_ROWS = 20_000
 
 
@@ -52,26 +53,28 @@ def count_items(parts: Sequence[Rows], items: Items) -> Counts:
     return counts
 
 
-def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int) -> Pairs:
-    """The pairs of these items that have a fresh item and a count, by their places in `items`."""
-    slots, width = kernels.spare_slots(_item_range(parts, items)), kernels.SPARE + len(items)
-    slots[items] = np.arange(kernels.SPARE, width)
-    places, all_fresh = np.flatnonzero(fresh), bool(fresh.all())
+def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int, least: int = 1) -> Pairs:
+    """The pairs of these items that have a fresh item, and a count at least so far from zero."""
+    order = np.argsort(items)
+    items, fresh = items[order].astype(np.int32), fresh[order]
+    slots = kernels.spare_slots(_item_range(parts, items))
+    slots[items] = kernels.SPARE + np.arange(len(items))
+    width = (kernels.SPARE + len(items)) // 64 * 64 + 64
+    places = np.flatnonzero(fresh)
+    all_fresh = len(places) == len(items)
+    rows = sum(len(part.chosen) for part in parts)
     # Many bands keep the threads evenly busy, but a few rows are not worth that.
-    bands = 32 if sum(len(part.chosen) for part in parts) > _FEW_ROWS else 1
-    height = max(1, min(_BAND_CELLS // width, len(places) // bands))
+    height = max(1, min(_BAND_CELLS // width, len(places) // (32 if rows > _FEW_ROWS else 1)))
+    own = threading.local()
 
-    def count_band(band: np.ndarray) -> Pairs:
-        counts = np.zeros((len(band), width), np.int64)
+    def count_band(band: Indices) -> Pairs:
+        if not vars(own):
+            own.counts = np.zeros((height, width), np.int32 if rows < 1 << 31 else np.int64)
+            own.taken = np.empty((2, height * width), np.int64)
         for part in parts:
-            kernels.count_pairs(*part.arguments(), items[band], slots, not all_fresh, counts)
-        counts[:, : kernels.SPARE] = 0
-        if not all_fresh:
-            # A pair of two fresh items was counted from both.
-            counts[:, kernels.SPARE :] *= (items < items[band, None]) | ~fresh
-        cells = np.flatnonzero(counts != 0)
-        rows, partners = np.divmod(cells, width)
-        return Pairs.of(band[rows], partners - kernels.SPARE, counts.ravel()[cells])
+            kernels.count_pairs(*part.arguments(), items[band], slots, not all_fresh, own.counts)
+        found = kernels.take_pairs(own.counts, band, items, fresh, all_fresh, min(least, rows + 1), *own.taken)
+        return Pairs(*own.taken[:, :found].copy())
 
     found, total = [], 0
     for pairs in each(count_band, (places[at : at + height] for at in range(0, len(places), height))):

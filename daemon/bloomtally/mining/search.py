@@ -28,7 +28,7 @@ class Counter(Protocol):
         """The support of each row."""
 
     def pairs(self, items: Items) -> Pairs:
-        """The support of at least every pair of these items, which ascend."""
+        """The supports of the pairs of these items, which ascend. A pair that is left out is not frequent."""
 
 
 @dataclass(frozen=True)

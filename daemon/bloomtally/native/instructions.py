@@ -30,6 +30,7 @@ store: Callable[[Any, Any, Lanes], None] = Instruction("store")
 prefetch: Callable[[Any, Any], None] = Instruction("prefetch")
 word_at: Callable[[Any, Any], Any] = Instruction("word_at")  # Eight bytes, wherever they start.
 bytes_like: Callable[[Any, Any, Any], Any] = Instruction("bytes_like")  # Of 64 bytes, a bit for each that equals one.
+beyond: Callable[[Any, Any, Any], Any] = Instruction("beyond")  # Of 64 numbers, those at least so far from zero.
 
 spread: Callable[[Any], Lanes] = Instruction("spread")  # One word, eight times.
 both: Callable[[Lanes, Lanes], Lanes] = Instruction("both")

@@ -67,6 +67,17 @@ def _bytes_like(_context: Any, array: Any, index: Any, byte: Any) -> Any:
     return numba.uint64(array, numba.int64, numba.uint8), emit
 
 
+def _beyond(_context: Any, array: Any, index: Any, least: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(context.get_value_type(array.dtype), 64)
+        numbers = builder.load(_address(context, builder, signature, args, vector), align=1)
+        above, below = (_repeated(builder, bound, vector) for bound in (args[2], builder.neg(args[2])))
+        flags = builder.or_(builder.icmp_signed(">=", numbers, above), builder.icmp_signed("<=", numbers, below))
+        return builder.bitcast(flags, ir.IntType(64))
+
+    return numba.uint64(array, numba.int64, array.dtype), emit
+
+
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(ir.Constant(vector, None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), vector.count), None))
@@ -120,6 +131,7 @@ store = intrinsic(_store)
 prefetch = intrinsic(_prefetch)
 word_at = intrinsic(_word_at)
 bytes_like = intrinsic(_bytes_like)
+beyond = intrinsic(_beyond)
 spread = intrinsic(_spread)
 both = _of_two("and_")
 either = _of_two("or_")

@@ -38,8 +38,8 @@ class Clock:
         """NO_HOUR stands for an empty cell."""
         if column.dtype in (pl.Datetime, pl.Date):
             return _filled(column.dt.epoch("s") // 3600)
-        heads, run = runs(as_text(column).to_frame())
-        cells = pl.DataFrame({"text": as_text(column.filter(heads)).str.strip_chars(), "row": rows.filter(heads)})
+        firsts, run = runs(as_text(column).to_frame())
+        cells = pl.DataFrame({"text": as_text(column.gather(firsts)).str.strip_chars(), "row": rows.gather(firsts)})
         hours = _filled(_formatted(cells["text"], self._format) if self._format else _usual(cells["text"]))
         cells = cells.with_row_index("place").with_columns(read=pl.Series(hours != NO_HOUR))
         if not re.search("[A-Z]{3}|/[A-Z]", self._format or ""):  # Else a cell that was read may name a zone.

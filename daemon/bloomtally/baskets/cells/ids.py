@@ -32,7 +32,7 @@ def is_placeholder(text: pl.Series, missing: Sequence[str]) -> pl.Series:
 
 def order_ids(column: pl.Series, missing: Sequence[str]) -> Texts:
     """Each row's order id, as `order_id_of` spells it."""
-    heads, run = runs(column.to_frame())
-    text = id_text(column.filter(heads), "order id")
+    firsts, run = runs(column.to_frame())
+    text = id_text(column.gather(firsts), "order id")
     whole = text.str.replace(WHOLE, "${1}")
     return whole.set(is_placeholder(text, missing) | whole.is_in(list(missing)), "").to_numpy()[run]

@@ -1,6 +1,5 @@
 """Columns of any type as text, and each distinct cell worked on once."""
 
-from collections.abc import Callable, Iterable
 from functools import reduce
 from operator import or_
 
@@ -11,7 +10,6 @@ from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Items
 
 _EXACT_FLOATS = 2**53
-_UNSEEN = -2
 
 
 def is_textual(dtype: pl.DataType) -> bool:
@@ -50,38 +48,15 @@ def distinct(column: pl.Series) -> tuple[list[str], Items]:
     return as_text(values).fill_null("").to_list(), places.cast(pl.Int32).to_numpy()
 
 
-def runs(cells: pl.DataFrame) -> tuple[pl.Series, Indices]:
-    """Which rows differ from the one above, and each row's run. The lines of an order repeat its id and its time."""
+def run_starts(cells: pl.DataFrame) -> Indices:
+    """The rows that differ from the one above. The lines of an order repeat its id and its time."""
     if not all(map(is_textual, cells.dtypes)):
         cells = pl.DataFrame(list(map(as_text, cells)))
-    first, *others = (column.ne_missing(column.shift()) for column in cells)
-    heads = reduce(or_, others, first)
-    heads = heads.scatter(0, True) if len(heads) else heads
-    firsts = heads.arg_true().to_numpy()
-    return heads, np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(heads)).astype(np.int64))
+    differs = reduce(or_, (column[1:].ne_missing(column[:-1]) for column in cells))
+    return np.flatnonzero(np.r_[True, differs.to_numpy()][: len(cells)])
 
 
-class Spellings:
-    """Numbers the cells of many batches. Only a spelling that is new becomes a Python string."""
-
-    def __init__(self, number: Callable[[Iterable[str]], Items]) -> None:
-        self._number = number
-        self._dtype = pl.Categorical(pl.Categories.random())
-        self._alive = pl.Series(dtype=self._dtype)  # polars forgets its codes once no series has their type.
-        self._numbers = np.empty(0, np.int32)
-
-    def numbers(self, column: pl.Series) -> Items:
-        if column.dtype.is_numeric():
-            spellings, places = distinct(column)
-            return self._number(spellings)[places]
-        text = as_text(column).fill_null("")
-        codes = text.cast(self._dtype).to_physical().to_numpy()
-        room = max(0, int(codes.max(initial=0)) + 1 - len(self._numbers))
-        self._numbers = np.pad(self._numbers, (0, room), constant_values=_UNSEEN)
-        numbers = self._numbers[codes]
-        if len(unseen := np.flatnonzero(numbers == _UNSEEN)):
-            # polars' codes depend on its threads, so numbers are given in the order of the cells.
-            firsts = unseen[pl.Series(codes[unseen]).arg_unique().sort().to_numpy()]
-            self._numbers[codes[firsts]] = self._number(text.gather(firsts).to_list())
-            numbers[unseen] = self._numbers[codes[unseen]]
-        return numbers
+def runs(cells: pl.DataFrame) -> tuple[Indices, Indices]:
+    """Each run's first row, and each row's run."""
+    firsts = run_starts(cells)
+    return firsts, np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(cells)))

@@ -1,6 +1,7 @@
 """Delimited text and sheets as tables. Every cell is text, and titles may stand above the header."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -13,6 +14,7 @@ from bloomtally.baskets.guards.patterns import is_frame_header, is_known_header
 from bloomtally.baskets.guards.shape import check_lines
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError, LimitError
+from bloomtally.native.threads import each
 
 _SPARE_CELLS = 2  # Read past the header's end, to notice a row that is too long.
 
@@ -22,7 +24,7 @@ def text_table(text: Delimited, options: ReadOptions) -> Table:
     separator = "\t" if text.separator == SPACES else text.separator
     ragged = options.is_lines or options.layout == "wide"  # Then cells past the header's end are items too.
 
-    def parsed(block: bytes, places: Sequence[int]) -> pl.DataFrame:
+    def parsed(places: Sequence[int], block: bytes) -> pl.DataFrame:
         block = tabbed(block) if text.separator == SPACES else block
         width = _checked(most_cells(block, separator)) if ragged else len(header) + _SPARE_CELLS
         numbers = separator.join(map(str, range(max(width, len(header)))))
@@ -32,10 +34,10 @@ def text_table(text: Delimited, options: ReadOptions) -> Table:
             columns=[*places, *range(len(header), width)],
             infer_schema=False,
             truncate_ragged_lines=True,
-        )
+        ).rechunk()
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
-        for frame in numbered((parsed(block, places) for block in gathered(text.blocks)), above):
+        for frame in numbered(each(partial(parsed, places), gathered(text.blocks)), above):
             yield frame if ragged else _without_spare(frame, len(header), separator)
 
     return Table(header, text.sample[above:], batches, titles=_titles(text.sample, above))

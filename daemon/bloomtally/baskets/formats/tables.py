@@ -15,7 +15,7 @@ from bloomtally.errors import InputError
 ROW = "row"
 _BATCH_CELLS = 1 << 24
 _BATCH_ROWS = 1 << 19
-_BATCH_BLOCKS = 16
+_BATCH_BLOCKS = 32
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def frame_table(frame: pl.LazyFrame, source: Source | None = None) -> Table:
         for first in range(0, total, step):
             if source:
                 source.done = first / total
-            yield wanted.slice(first, step).collect()
+            yield wanted.slice(first, step).collect().rechunk()
 
     sample = sample_of(frame.head(SAMPLE_ROWS).collect())
     return Table(header, sample, lambda places: numbered(slices(places)), schema.dtypes())

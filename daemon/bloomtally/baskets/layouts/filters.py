@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.series import as_text, distinct, runs, trimmed
+from bloomtally.baskets.cells.series import as_text, distinct, run_starts, trimmed
 from bloomtally.baskets.cells.words import RULING, TOTAL, above_zero
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.layouts.columns import Columns
@@ -31,19 +31,23 @@ class RowFilter:
 
     def data_rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The batch without what spreadsheets and joined exports put among the data."""
-        # One column clears nearly all rows, and in order lines its runs are few.
         label = str(min(self._columns.labels)) if self._columns.labels else batch.columns[1]
         if batch[label].dtype == pl.String:
-            heads, run = runs(batch[[label]])
-            text = trimmed(batch[label].filter(heads))
-            dropped = np.zeros(len(batch), bool)
-            for reason, patterns in self._strays(label, batch):
-                if (suspects := text.str.contains(patterns.pop(label))).any():
-                    rows = _matching(batch, np.flatnonzero(suspects.to_numpy()[run] & ~dropped), patterns)
-                    self._skipped[reason] += len(rows)
-                    dropped[rows] = True
-            batch = batch.filter(~dropped) if dropped.any() else batch
+            batch = self._without_strays(batch, label)
         return self._without_sums(batch) if self._options.counts and len(batch) else batch
+
+    def _without_strays(self, batch: pl.DataFrame, label: str) -> pl.DataFrame:
+        """One column clears nearly all rows, and in order lines its runs are few."""
+        strays = list(self._strays(label, batch))
+        labels = trimmed(batch[label].gather(run_starts(batch[[label]])))
+        if not strays or not labels.str.contains("|".join(patterns[label] for _, patterns in strays)).any():
+            return batch
+        dropped = np.zeros(len(batch), bool)
+        for reason, patterns in strays:
+            rows = _matching(batch, np.flatnonzero(~dropped), {label: patterns[label]} | patterns)
+            self._skipped[reason] += len(rows)
+            dropped[rows] = True
+        return batch.filter(~dropped)
 
     def _strays(self, label: str, batch: pl.DataFrame) -> Iterator[tuple[str, dict[str, str]]]:
         """Each kind of row that is no data, with the patterns that its cells match."""

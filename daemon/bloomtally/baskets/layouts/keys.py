@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.ids import id_text, is_placeholder
-from bloomtally.baskets.cells.series import runs
+from bloomtally.baskets.cells.series import run_starts
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.layouts.columns import Columns
 from bloomtally.baskets.options import ReadOptions
@@ -17,16 +18,16 @@ from bloomtally.native.arrays import Indices, Mask
 @dataclass(frozen=True)
 class Keys:
     text: pl.DataFrame  # A row for each run, and a column for each part of the key.
-    run: Indices  # For each row of a batch, its run.
+    firsts: Indices  # Each run's first row in its batch.
+    rows: int  # Of the batch.
 
-    def take(self, rows: Indices) -> "Keys":
-        return Keys(self.text, self.run[rows])
+    def runs_of(self, rows: Indices) -> Indices:
+        return np.searchsorted(self.firsts, rows, "right") - 1
 
-    @property
-    def given(self) -> Mask:
-        """Whether each row has a key."""
-        given: Mask = self.text.to_series().is_not_null().to_numpy()[self.run]
-        return given
+    def given(self, rows: Indices) -> Mask:
+        """Whether each of these rows has a key."""
+        parts = self.text.to_series()
+        return parts.is_not_null().to_numpy()[self.runs_of(rows)] if parts.has_nulls() else np.ones(len(rows), bool)
 
 
 class KeyReader:
@@ -46,13 +47,13 @@ class KeyReader:
     def keys(self, batch: pl.DataFrame) -> Keys:
         """A key that is blank or a placeholder becomes null."""
         cells = pl.DataFrame([batch[str(place)].alias(str(part)) for part, place in enumerate(self._places)])
-        heads, run = runs(cells)
-        text = pl.DataFrame([id_text(column, "basket id") for column in cells.filter(heads)])
+        firsts = run_starts(cells)
+        text = pl.DataFrame([id_text(column, "basket id") for column in cells[firsts]])
         if self._options.blank_id == "above":
             text = self._filled(text)
         absent = (is_placeholder(text[part].fill_null(""), self._options.missing) for part in self._telling)
         keyed = ~pl.DataFrame(list(absent)).select(pl.all_horizontal(pl.all())).to_series()
-        return Keys(text if keyed.all() else text.select(pl.when(keyed).then(pl.all())), run)
+        return Keys(text if keyed.all() else text.select(pl.when(keyed).then(pl.all())), firsts, len(batch))
 
     def _filled(self, text: pl.DataFrame) -> pl.DataFrame:
         """Only blank cells mean "as above". A placeholder says that the id is not known."""
@@ -62,15 +63,12 @@ class KeyReader:
         self._above = text.tail(1)
         return text.slice(len(above))
 
-    def has_key(self, keys: Keys, batch: pl.DataFrame, wanted: Mask) -> Mask:
-        keyed = keys.given
-        lost = wanted & ~keyed
-        if lost.any() and self._options.blank_id != "skip":
-            row = int(lost.argmax())
-            cell = batch[str(self._places[int(self._telling[0])])][row]
+    def skip(self, batch: pl.DataFrame, lines: int) -> None:
+        """So many lines have no key. The batch starts with the first of them."""
+        if self._options.blank_id != "skip":
+            cell = batch[str(self._places[int(self._telling[0])])][0]
             blank = not (isinstance(cell, str) and cell.strip())
             ditto = "--blank-id above if it belongs to the basket above, or " * (blank and not self._options.blank_id)
             found = "no basket id" if blank else f"{cell!r:.40} for a basket id, which stands for none"
-            raise InputError(f"row {batch[ROW][row]} has {found}: pass {ditto}--blank-id skip")
-        self._skipped["without a basket id"] += int(lost.sum())
-        return keyed
+            raise InputError(f"row {batch[ROW][0]} has {found}: pass {ditto}--blank-id skip")
+        self._skipped["without a basket id"] += lines

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.lists import Part, name_in, parts_of
-from bloomtally.baskets.cells.series import Spellings
+from bloomtally.baskets.cells.spellings import Spellings
 from bloomtally.baskets.cells.words import WHOLE
 from bloomtally.baskets.rows import BLANK, Rows
 from bloomtally.baskets.vocabulary import Vocabulary

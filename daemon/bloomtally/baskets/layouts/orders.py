@@ -11,7 +11,7 @@ import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR
 from bloomtally.baskets.cells.ids import order_ids
-from bloomtally.baskets.cells.series import runs
+from bloomtally.baskets.cells.series import run_starts
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.layouts.keys import Keys
 from bloomtally.baskets.options import ReadOptions
@@ -29,11 +29,13 @@ class Orders:
         self._runs: list[Rows] = []
         self._keys: list[pl.DataFrame] = []
 
-    def add(self, rows: Rows, keys: Keys, file: int) -> None:
-        heads = np.diff(keys.run, prepend=-1) != 0
+    def add(self, rows: Rows, keys: Keys, places: Indices, file: int) -> None:
+        """`places` are the rows of the keys' batch that these came from."""
+        run = keys.runs_of(places)
+        heads = np.diff(run, prepend=-1) != 0
         if rows.void is not None:
             heads[1:] |= rows.void[1:] != rows.void[:-1]
-        text = keys.text[keys.run[heads]]
+        text = keys.text if np.array_equal(run[heads], np.arange(len(keys.text))) else keys.text[run[heads]]
         self._runs.append(self._collapsed(rows, heads, text))
         self._keys.append(text.with_columns(pl.lit(file, pl.UInt32).alias(_FILE)))
 
@@ -46,9 +48,10 @@ class Orders:
             kept = self._without_refunds(rows.void, keys)
             rows = rows.take(kept)
             keys = keys.filter(kept)
-        heads = runs(keys)[0]  # A batch's end may cut a run in two.
+        heads = np.zeros(len(keys), bool)
+        heads[run_starts(keys)] = True  # A batch's end may cut a run in two.
         keys = keys.filter(heads)
-        rows = self._collapsed(rows, heads.to_numpy(), keys.drop(_FILE))
+        rows = self._collapsed(rows, heads, keys.drop(_FILE))
         key = keys.columns if self._options.shared_ids == "separate" else keys.columns[:-1]
         firsts = _firsts(keys.select(key))
         keys, files = keys.drop(_FILE), keys[_FILE].to_numpy()
@@ -77,6 +80,8 @@ class Orders:
 
     def _collapsed(self, rows: Rows, heads: Mask, keys: pl.DataFrame) -> Rows:
         """Each run from a head to the next as one row, with its earliest time and its one group."""
+        if heads.all():
+            return rows
         firsts = np.flatnonzero(heads)
         hours = None if rows.hours is None else np.minimum.reduceat(rows.hours, firsts)
         groups = None

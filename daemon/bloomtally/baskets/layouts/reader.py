@@ -11,7 +11,7 @@ import polars as pl
 from bloomtally.baskets.cells.dates import NO_HOUR, Clock
 from bloomtally.baskets.cells.ids import order_ids
 from bloomtally.baskets.cells.lists import are_empty_lists
-from bloomtally.baskets.cells.series import distinct, runs
+from bloomtally.baskets.cells.series import distinct, run_starts, runs
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.layouts.attributes import Attributes
@@ -108,7 +108,7 @@ class TableReader:
         if columns.order in columns.key:  # Then it is worked out once for each basket, and not for each row.
             self._orders.order_part = columns.key.index(columns.order)
         if keys:
-            self._orders.add(rows, keys.take(places), current.number)
+            self._orders.add(rows, keys, places, current.number)
         elif rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
             row = whole[ROW][int(places[timeless.argmax()])]
             raise InputError(f"row {row} has no time in column {self._options.time!r}: fill it in, or drop --time")
@@ -121,14 +121,12 @@ class TableReader:
             return
         columns = current.columns
         rows, kept = self._contents(batch, current.table, columns)
-        if keys:
-            kept &= current.keys.has_key(keys.take(places), batch, kept)
-        if not kept.any():
-            return
         if not kept.all():
-            rows = rows.take(kept)
-            batch = batch.filter(kept)
-            places = places[kept]
+            rows, batch, places = rows.take(kept), batch.filter(kept), places[kept]
+        if keys and len(rows):
+            rows, batch, places = self._by_run(rows, batch, places, keys, current)
+        if not len(rows):
+            return
         if columns.time is not None:
             rows = replace(rows, hours=current.clock.hours(batch[str(columns.time)], batch[ROW]))
         if columns.group is not None:
@@ -137,14 +135,36 @@ class TableReader:
             rows = replace(rows, orders=order_ids(batch[str(columns.order)], self._options.missing))
         yield rows, places
 
+    def _by_run(
+        self, rows: Rows, batch: pl.DataFrame, places: Indices, keys: Keys, current: _Open
+    ) -> tuple[Rows, pl.DataFrame, Indices]:
+        """Neighbours that differ only in their items become one row, so that the rest is read once for them all."""
+        columns = current.columns
+        opens = np.zeros(len(rows) + 1, bool)
+        opens[keys.firsts if len(places) == keys.rows else np.searchsorted(places, keys.firsts)] = True
+        if others := {columns.time, columns.group, columns.order} - {None, *columns.key}:
+            opens[run_starts(batch[list(map(str, others))])] = True
+        opens[-1] = True
+        bounds = np.flatnonzero(opens)
+        firsts = bounds[:-1]
+        rows = Rows(rows.starts[bounds], rows.items)
+        if not (keyed := keys.given(places[firsts])).all():
+            current.keys.skip(batch.slice(int(firsts[keyed.argmin()])), int(np.diff(bounds)[~keyed].sum()))
+            rows, firsts = rows.take(keyed), firsts[keyed]
+        return (
+            rows,
+            batch[[ROW, *(str(place) for place in {columns.time, columns.group, *others} - {None})]][firsts],
+            places[firsts],
+        )
+
     def _void(self, whole: pl.DataFrame, dropped: Indices, keys: Keys | None, columns: Columns) -> Iterator[_Placed]:
         """The dropped rows that name an order, if any do. Their times and groups do not matter, and are not read."""
         if keys:
-            dropped = dropped[keys.take(dropped).given]
+            dropped = dropped[keys.given(dropped)]
         if not len(dropped):
             return
         if keys and columns.order in columns.key:
-            ids = keys.text.to_series(columns.key.index(columns.order)).gather(keys.run[dropped])
+            ids = keys.text.to_series(columns.key.index(columns.order)).gather(keys.runs_of(dropped))
         else:
             ids = whole[str(columns.order)].gather(dropped)
         orders = order_ids(ids, self._options.missing)
@@ -186,12 +206,12 @@ class TableReader:
                     kept |= column.is_not_null().to_numpy()
                 elif options.item_mark and column.dtype == pl.String:
                     kept |= are_empty_lists(column).to_numpy()
-        self._skipped["without an item"] += len(kept) - int(kept.sum())
+        self._skipped["without an item"] += len(kept) - int(np.count_nonzero(kept))
         return rows, kept
 
     def _groups(self, column: pl.Series) -> Items:
-        heads, run = runs(column.to_frame())
-        spellings, places = distinct(column.filter(heads))
+        firsts, run = runs(column.to_frame())
+        spellings, places = distinct(column.gather(firsts))
         given = np.array([bool(spelling.strip()) for spelling in spellings])
         numbers = np.full(len(spellings), BLANK, np.int32)
         numbers[given] = self._vocabulary.groups(compress(spellings, given))

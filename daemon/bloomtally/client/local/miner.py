@@ -15,7 +15,7 @@ from bloomtally.client.rehearsal import Rehearsed
 from bloomtally.counting.matching import Matches, match
 from bloomtally.counting.runs import RunTable
 from bloomtally.counting.selection import Cut, Scope, Selection, hours_between
-from bloomtally.counting.shard import Piece, Shard
+from bloomtally.counting.shard import Once, Piece, Shard
 from bloomtally.counting.slices import Slices
 from bloomtally.counting.tally import Tally
 from bloomtally.encoding.encoder import Encoder
@@ -90,9 +90,11 @@ class LocalMiner:
         if candidates is not None:
             numbers = iter(self._numbers(chain.from_iterable(candidates)).tolist())
             listed = with_subsets([set(islice(numbers, len(row))) for row in candidates], self.limits)
-        tally = Tally(self.shard, self._scope(part), self.limits.memory)
-        gathering = Gathering(cache(partial(self.shard.sample, tally.scope, 1)))
-        return find(query, tally, self.names, self.limits, listed, gathering=gathering)
+        scope = self._scope(part)
+        threshold = query.threshold(scope.baskets)
+        counter = Once(self.shard, scope, threshold) if threshold else Tally(self.shard, scope, self.limits.memory)
+        gathering = Gathering(cache(partial(self.shard.sample, scope, 1)))
+        return find(query, counter, self.names, self.limits, listed, gathering=gathering)
 
     def part(self, groups: tuple[str, ...], since: int | None, until: int | None, window: int | None) -> Part:
         return Part(groups, *hours_between(since, until, window, self._now))
