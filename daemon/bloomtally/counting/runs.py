@@ -1,7 +1,7 @@
 """One segment's runs. A cut, a window, a group and a retraction all come down to a mask of them."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -24,10 +24,17 @@ class RunTable:
         self.offsets = _range(runs["offset"])
         self.hours = _range(runs["hour"][is_basket])
         self.digest = self.digest_of(slice(None), runs["rows"])
-        self.last_sequences = _last_sequences(runs)
         # A cancellation belongs to no batch, so these are the ones that a retraction takes rows from.
-        self.batches = frozenset(np.unique(runs["batch"][runs["flags"] & CANCELS == 0]).tolist())
+        self.batches = frozenset(_unrepeated(runs["batch"][runs["flags"] & CANCELS == 0]).tolist())
         self._has_void = bool((runs["flags"] & VOID).any())
+
+    @cached_property
+    def last_sequences(self) -> dict[int, int]:
+        """For each batch, the highest sequence number of its frames."""
+        batches, inverse = np.unique(self.runs["batch"], return_inverse=True)
+        highest = np.zeros(len(batches), np.uint64)
+        np.maximum.at(highest, inverse, self.runs["sequence"])
+        return dict(zip(batches.tolist(), highest.tolist(), strict=True))
 
     def digest_of(self, runs: Mask | Indices | slice, rows: Indices | int) -> int:
         """Of that many rows in each of these runs."""
@@ -115,12 +122,9 @@ def _range(values: np.ndarray) -> range:
     return range(int(values.min()), int(values.max()) + 1) if len(values) else range(0)
 
 
-def _last_sequences(runs: Records) -> dict[int, int]:
-    """For each batch, the highest sequence number of its frames."""
-    batches, inverse = np.unique(runs["batch"], return_inverse=True)
-    highest = np.zeros(len(batches), np.uint64)
-    np.maximum.at(highest, inverse, runs["sequence"])
-    return dict(zip(batches.tolist(), highest.tolist(), strict=True))
+def _unrepeated(values: np.ndarray) -> np.ndarray:
+    """Without those that equal the one before, as most of a segment's runs do in their batch."""
+    return values[np.r_[True, values[1:] != values[:-1]][: len(values)]]
 
 
 def _mixed(values: Words) -> Words:

@@ -40,12 +40,11 @@ def choose(
 
     shown = items.fit(table.sets, must=query.containing)
     if frequent.levels and (query.closed or query.maximal) and not isinstance(frequent, Condensed):
-        shown &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
+        shown[np.concatenate(table.rows)] &= np.concatenate(frequent.maximal() if query.maximal else frequent.closed())
     rows = np.flatnonzero(shown)
-    rows = rows[np.argsort(-table.counts[rows], kind="stable")]
     rules = _rules(query, frequent, table, rows, items, limits, base, slack) if query.rules else None
     rows = rows[: query.top]
-    itemsets = table.sets.take(rows, axis=0)
+    itemsets = table.sets if len(rows) == len(table.sets) else table.sets.take(rows, axis=0)
     result = Result(names, frequent.baskets, threshold, itemsets, table.counts[rows], rules, base)
     return replace(result, origin=Origin(query=query.plain()), slack=slack)
 

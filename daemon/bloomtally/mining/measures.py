@@ -6,6 +6,7 @@ A rounded count stands for a range of true counts, so a measure of a released ru
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -75,6 +76,7 @@ class _Counts:
         undefined = np.full(len(below), at_zero if self.exact else np.nan, float)
         return np.divide(above, below, out=undefined, where=below > 0)
 
+    @cached_property
     def p_values(self) -> Floats:
         p_values = np.empty(len(self.both))
         _fisher(self.both, self.a, self.c, np.array(self.n), p_values)
@@ -96,8 +98,8 @@ _FORMULAS: dict[str, Callable[[_Counts], Floats]] = {
     "jaccard": lambda x: x.ratio(x.both, x.a + x.c - x.both, 0),
     "certainty": lambda x: x.ratio(x.excess, x.a * (x.n - x.c), 0),
     "kulczynski": lambda x: x.both * (x.a + x.c) / (2 * x.a * x.c),
-    "p_value": _Counts.p_values,
-    "p_adjusted": lambda x: np.minimum(x.p_values() * float(x.tested), 1),
+    "p_value": lambda x: x.p_values,
+    "p_adjusted": lambda x: np.minimum(x.p_values * float(x.tested), 1),
 }
 _LEAST, _MOST = 0, 1
 _RANGE_COLUMNS = {
@@ -115,11 +117,13 @@ def measures(rules: Rules, baskets: int, base: int = 1, only: str | None = None)
     Rounded counts add the ends of the ranges of confidence and lift, and give the highest p-value that they allow.
     """
 
+    shown = _Counts.of(rules, baskets, base)
+
     def column(name: str) -> Floats:
-        if name in _ENDS:
+        if name in _RANGE_COLUMNS or (name in _ENDS and not shown.exact):
             measure, end = _ENDS[name]
             return measure_range(rules, baskets, base, measure)[end]
-        return _FORMULAS[name](_Counts.of(rules, baskets, base))
+        return _FORMULAS[name](shown)
 
     if only:
         return {only: column(only)}

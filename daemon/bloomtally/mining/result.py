@@ -6,6 +6,8 @@ A column of sets is a matrix with one set a row: indices into `names`, ascending
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bloomtally.errors import InputError
 from bloomtally.mining.query import Query
 from bloomtally.native.arrays import Counts, Indices, Items, Mask
@@ -25,7 +27,10 @@ class Rules:
         return len(self.counts)
 
     def take(self, rows: Mask | Indices) -> "Rules":
-        columns = {name: value[rows] for name, value in vars(self).items() if name not in ("tested", "slack")}
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        columns = {
+            name: value.take(rows, axis=0) for name, value in vars(self).items() if name not in ("tested", "slack")
+        }
         return replace(self, **columns)
 
 

@@ -4,9 +4,10 @@ Any subset of a set is reached by dropping its columns from the right, since tha
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,18 +22,26 @@ _STEP = 1 << 19  # Rules made at a time, so that memory follows the rules kept.
 
 @dataclass(frozen=True)
 class Lattice:
-    """All levels as one table, for sets whose items ascend."""
+    """All levels as one table, with the most frequent sets first, for sets whose items ascend."""
 
     sets: Items  # Padded with -1.
     sizes: Indices
     counts: Counts
+    rows: Sequence[Indices]  # For each level, where its sets stand.
 
     @classmethod
     def of(cls, itemsets: Itemsets) -> "Lattice":
         levels = itemsets.levels
-        sizes = np.repeat(np.arange(1, len(levels) + 1), [len(level) for level in levels])
+        lengths = np.array([len(level) for level in levels], np.int64)
         counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in levels)])
-        return cls(_stacked([level.sets for level in levels]), sizes, counts)
+        below_highest = counts.max(initial=0) - counts
+        # In the narrowest type that holds them, numpy often sorts in linear time.
+        order = np.argsort(below_highest.astype(np.min_scalar_type(below_highest.max(initial=0))), kind="stable")
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        rows = [places[first:stop] for first, stop in pairwise(starts_of(lengths))]
+        sizes = np.repeat(np.arange(1, len(levels) + 1), lengths)[order]
+        return cls(_stacked([level.sets for level in levels], rows), sizes, counts[order], rows)
 
 
 @dataclass(frozen=True)
@@ -54,11 +63,10 @@ def possible_rules(sizes: Indices) -> int:
     return int(min((2.0 ** np.minimum(sizes, 62) - 2).sum(), 2.0**62))
 
 
-def _stacked(blocks: list[np.ndarray]) -> Items:
-    firsts = starts_of(np.array([len(block) for block in blocks], np.int64))
-    table = np.full((firsts[-1], max(1, len(blocks))), -1, np.int32)
-    for first, block in zip(firsts, blocks, strict=False):
-        table[first : first + len(block), : block.shape[1]] = block
+def _stacked(blocks: Iterable[np.ndarray], rows: Sequence[Indices]) -> Items:
+    table = np.full((sum(map(len, rows)), max(1, len(rows))), -1, np.int32)
+    for places, block in zip(rows, blocks, strict=False):
+        table[places, : block.shape[1]] = block
     return table
 
 
@@ -137,9 +145,9 @@ def rules_of(
     base: int = 1,
     slack: int = 0,
 ) -> Iterator[Made]:
-    """The confident rules that these rows of the table form, in at least one part. The rows' counts must fall."""
-    firsts = starts_of(np.array([0, *map(len, itemsets.levels)]))
-    drop = _stacked([rows + first for rows, first in zip(itemsets.subsets, firsts, strict=False)])
+    """The confident rules that these ascending rows of the table form, in at least one part."""
+    smaller = (below[subsets] for below, subsets in zip(table.rows, itemsets.subsets[1:], strict=False))
+    drop = _stacked([*itemsets.subsets[:1], *smaller], table.rows)
     # Of rounded counts, the antecedent's is taken at its highest and the whole set's at its lowest.
     needed = needed_counts(table.counts + base - 1, confidence) + slack
     tested = possible_rules(table.sizes[wholes])

@@ -51,7 +51,8 @@ def find(
     excluded = names.numbers_among(query.expanded(query.excluding))
     # A release is certified as a whole table, so nothing may be pruned from it.
     required = names.numbers_among(query.containing)[:1] if base == 1 else []
-    items = np.setdiff1d(counter.items(), excluded, assume_unique=True) if listed is None else np.empty(0, np.int32)
+    items = counter.items() if listed is None else np.empty(0, np.int32)
+    items = items[~np.isin(items, excluded)]
 
     def search(threshold: int) -> Search:
         threshold = -(-threshold // base) * base

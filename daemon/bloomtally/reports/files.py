@@ -1,10 +1,8 @@
 """Results as files. Each appears whole or not at all, with the same bytes on every run.
 
-polars writes them all, except itemsets as JSON Lines. For the 255,000 sets of chess at 60% it needs 0.4 s and 160 MB
-where `_itemset_lines` needs 0.07 s, and the whole run takes under a second.
+polars writes them all, except itemsets as JSON Lines.
 """
 
-import json
 import os
 import re
 import secrets
@@ -13,18 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-import numpy as np
-
 from bloomtally.errors import InputError
 from bloomtally.mining.result import Result
-from bloomtally.reports.sets import by_name
+from bloomtally.reports.json_lines import itemset_lines
 
 if TYPE_CHECKING:
     import polars as pl
 
 FORMATS = (".jsonl", ".csv", ".parquet")
 SET_COLUMNS = {"itemsets": "itemset_ids", "antecedents": "antecedent_ids", "consequents": "consequent_ids"}
-_SETS_AT_ONCE = 1 << 13
 
 
 def check_target(path: Path, formats: Sequence[str] = FORMATS) -> None:
@@ -87,29 +82,11 @@ def write_itemsets(result: Result, path: Path) -> None:
     check_target(path)
     if path.suffix.lower() == ".jsonl" and result.ids is None and result.has_itemsets:
         with replacing(path) as file:
-            file.writelines(_itemset_lines(result))
+            file.writelines(itemset_lines(result))
     else:
         from bloomtally.reports.frames import itemsets_frame
 
         write_frame(itemsets_frame(result), path)
-
-
-def _itemset_lines(result: Result) -> Iterator[bytes]:
-    """Every line is some of a few pieces of text: an opening item, further items, and a count's ending."""
-    names = [json.dumps(name, ensure_ascii=False) for name in result.names]
-    counts, endings = np.unique(result.counts, return_inverse=True)
-    pieces = np.array(
-        [f",{name}" for name in names]
-        + [f'{{"itemsets":[{name}' for name in names]
-        + [f'],"count":{count},"support":{count / result.baskets}}}\n' for count in counts.tolist()],
-        object,
-    )
-    sets = by_name(result.itemsets, result.names)
-    for first in range(0, len(sets), _SETS_AT_ONCE):
-        rows = slice(first, first + _SETS_AT_ONCE)
-        lines = np.column_stack([sets[rows], endings[rows] + 2 * len(names)])
-        lines[:, 0] += len(names)
-        yield "".join(pieces[lines[lines >= 0]].tolist()).encode()
 
 
 def write_rules(result: Result, path: Path) -> None:

@@ -28,7 +28,11 @@ def warm(folder: Path) -> None:
         baskets.write_text("".join(" ".join(basket) + "\n" for basket in shop_baskets(2000, seed=1)))
         owner = Owner(key, log=log)
         owner.send(baskets)
+        lines = folder / "lines.csv"
+        lines.write_text("order,item\n1,gin\n1,tonic\n2,gin\n")
+        owner.send(lines, basket="order", item="item")
         owner.ask(min_support=0.01, sort="p_value", timeout=600).recommend(["gin"])
+        owner.ask(min_support=0.01, maximal=True, rules=False, timeout=600).write(itemsets=folder / "itemsets.jsonl")
         owner.explain("gin", "tonic", timeout=600)
         owner.add_job("warm", min_support=0.02, every="0s", max_length=3)
         reader = Reader(key, log=log)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _YES = {"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "ja", "oui", "si", "sí"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
@@ -32,6 +33,7 @@ def is_missing(cell: str) -> bool:
     return _plain(cell) in MISSING
 
 
+@lru_cache(1024)
 def flag(cell: str) -> bool | None:
     """Whether a one-hot cell says yes, or None if it says neither yes nor no."""
     text = _plain(cell)

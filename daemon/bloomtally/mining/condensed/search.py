@@ -1,7 +1,7 @@
 """The search for closed or maximal sets. It needs the baskets in one place, since its steps are too many to ask for."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -117,6 +117,8 @@ class _Branch:
         places[0] = np.arange(blocks) * LANES
 
         self.depth = 0
+        self._longest = longest
+        self._room = 1024  # For the sets of its next step. Most branches are small.
         supports = np.empty(len(members), np.int64)
         head = np.empty(longest, np.int32)
         self._descend = partial(
@@ -134,22 +136,25 @@ class _Branch:
         )
 
     def advance(self) -> tuple["_Branch", _Made]:
-        sizes, counts = np.empty((2, _STEP_SETS), np.int64)
-        items = np.empty(16 * _STEP_SETS, np.int32)
+        room = min(_STEP_SETS, self._room)
+        self._room = 8 * room
+        sizes, counts = np.empty((2, room), np.int64)
+        items = np.empty(16 * room + self._longest, np.int32)
         self.depth, made, written = self._descend(self.depth, sizes, counts, items)
         return self, (sizes[:made].copy(), counts[:made].copy(), items[:written].copy())
 
 
-def _searched(branches: Iterator[_Branch]) -> Iterator[_Made]:
-    """Each takes a step in its turn, until all are done."""
+def _searched(branches: Iterable[_Branch]) -> Iterator[_Made]:
+    """Each takes a step in its turn, until all are done. Most end in their first, which is too short for a thread."""
+    steps: Iterator[tuple[_Branch, _Made]] = map(_Branch.advance, branches)
     while True:
         unfinished = []
-        for branch, made in each(_Branch.advance, branches):
+        for branch, made in steps:
             unfinished += [branch] * (branch.depth >= 0)
             yield made
         if not unfinished:
             return
-        branches = iter(unfinished)
+        steps = each(_Branch.advance, unfinished)
 
 
 def _levels(sizes: Indices, counts: Counts, items: Items) -> list[Level]:
