@@ -14,8 +14,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import polars as pl
 from kafka import KafkaConsumer, TopicPartition
 
+from bloomtally.baskets.times import hour_of
 from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.client.producer.stream import new_batch
 from bloomtally.counting.selection import Selection
@@ -28,7 +30,17 @@ from bloomtally.transport.channel import Outbox
 from bloomtally.transport.log import Topic
 from bloomtally.wire import frames
 from bloomtally.wire.seals import FrameSealer
-from tests.benchmarks.common import SETS, fresh_site, grown, heading, peer_seconds, row, seconds_of, send_with_ids
+from tests.benchmarks.common import (
+    SETS,
+    fresh_site,
+    grown,
+    heading,
+    order_lines,
+    peer_seconds,
+    row,
+    seconds_of,
+    send_with_ids,
+)
 from tests.support.deployment import Deployment
 from tests.support.processes import BLOOMTALLY, Service
 from tests.support.site import CLIENT
@@ -218,33 +230,61 @@ def refresh():
             )
 
 
+def refresher(deployment, since=None):
+    """A function that brings one set of counters at 0.1% up to date, and says how long that took."""
+    attempts = deployment.workers["w0"].schedule.runners[0].turns.attempts
+    counters = [None]
+
+    def refresh_once(attempt):
+        tally = Tally(attempt, attempt.scope(Selection(attempt.cut, since)), Limits().memory, counters[0])
+        counters[0] = tally.kept(find(Query(min_support="0.001"), tally, attempt.view.items.ids, Limits()).search)
+
+    def refresh():
+        eventually(lambda: not any(held.lag for held in deployment.owner.status()[0].partitions))
+        return 1000 * seconds_of(lambda: attempts.run(refresh_once, lambda: math.inf, lambda: True))
+
+    refresh()
+    return refresh
+
+
 def amendments():
     heading("Storing 1,000 baskets on 2 million orders, and refreshing the counts at 0.1%", "which are", "refresh, ms")
     rng, more = np.random.default_rng(0), first_baskets(SETS[0], 1000, seed=1)
     with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
         owner, fresh = deployment.owner, count()
         send_with_ids(owner, grown(SETS[0]), fresh)
-        attempts = deployment.workers["w0"].schedule.runners[0].turns.attempts
-        counters = [None]
-
-        def refresh_once(attempt):
-            scope = attempt.scope(Selection(attempt.cut))
-            tally = Tally(attempt, scope, Limits().memory, counters[0])
-            counters[0] = tally.kept(find(Query(min_support="0.001"), tally, attempt.view.items.ids, Limits()).search)
+        refresh = refresher(deployment)
 
         def timed_refresh(ids):
             owner.send(more, order_id=ids)
-            eventually(lambda: not any(held.lag for held in owner.status()[0].partitions))
-            return seconds_of(lambda: attempts.run(refresh_once, lambda: math.inf, lambda: True))
+            return refresh()
 
-        timed_refresh(list(islice(fresh, 1000)))
         kinds = {
             "new orders": lambda: list(islice(fresh, 1000)),
             "amendments": lambda: rng.choice(2_000_000, 1000).tolist(),
         }
         times = [[timed_refresh(draw()) for draw in kinds.values()] for _ in range(7)]
-        for name, seconds in zip(kinds, np.median(times, axis=0).tolist(), strict=True):
-            row(name, 1000 * seconds)
+        for name, milliseconds in zip(kinds, np.median(times, axis=0).tolist(), strict=True):
+            row(name, milliseconds)
+
+
+def late():
+    heading("Refreshing a 90-day window after 1,000 more baskets, on 1 million orders", "when", "refresh, ms")
+    rng, baskets = np.random.default_rng(0), iter(first_baskets(SETS[0], 30_000, seed=1))
+    with tempfile.TemporaryDirectory() as folder, Deployment(Path(folder)) as deployment:
+        owner = deployment.owner
+        owner.send(order_lines(SETS[0]), basket="order", item="item", time="time")
+        first, last = hour_of("2026-01-01"), hour_of("2026-06-24")
+        refresh = refresher(deployment, last - 90 * 24)
+
+        def timed_refresh(hours):
+            frame = pl.DataFrame({"item": list(islice(baskets, len(hours))), "time": 3600 * hours})
+            owner.send(frame, item="item", time="time")
+            return refresh()
+
+        row("before any late basket", median(timed_refresh(np.full(1000, last)) for _ in range(7)))
+        timed_refresh(rng.integers(first, last, 10_000))
+        row("after 10,000 late ones", median(timed_refresh(np.full(1000, last)) for _ in range(7)))
 
 
 def scale():

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from mlxtend.frequent_patterns import association_rules
 
+import bloomtally
 from bloomtally.errors import InputError
 from bloomtally.reports import files
 from bloomtally.reports.frames import itemsets_frame, rules_frame, to_pandas
@@ -39,8 +40,7 @@ def reloaded(path):
 
 @pytest.mark.parametrize("suffix", files.FORMATS)
 @pytest.mark.parametrize("seed", range(3))
-def test_files_reload_exactly_and_in_order(tmp_path, monkeypatch, suffix, seed):
-    monkeypatch.setattr(files, "_SETS_AT_ONCE", 7)
+def test_files_reload_exactly_and_in_order(tmp_path, suffix, seed):
     baskets, path = random_baskets(seed), tmp_path / f"out{suffix}"
     counts = counts_of(baskets, 2)
     files.write_itemsets(result_of(baskets), path)
@@ -151,3 +151,11 @@ def test_pandas_needs_no_pyarrow():
         print(sorted(to_pandas(polars.DataFrame({"sets": [chunk.names], "n": ["one"]}))["sets"][0]))
     """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "['p', 'q']\n"
+
+
+def test_json_lines_stay_whole_over_many_blocks_and_with_long_names(tmp_path):
+    names = [f'{"é" * 40 * item}"{item}' for item in range(12)]
+    mined = bloomtally.mine([names] * 3 + [names[:5]], min_count=1, rules=False, item_separator="none")
+    mined.write(itemsets=(path := tmp_path / "out.jsonl"))
+    assert path.stat().st_size > 5 << 20
+    assert {frozenset(row["itemsets"]): row["count"] for row in reloaded(path)} == mined.counts

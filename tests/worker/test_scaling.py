@@ -2,9 +2,12 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
+from bloomtally.counting.selection import Cut, Selection
 from bloomtally.errors import WorkerError
+from bloomtally.wire.exchange import Packed, Task
 from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
@@ -80,3 +83,25 @@ def test_a_new_publisher_keeps_the_numbers(filled):
     assert filled.settled("j").number == 2
     assert filled.reader.latest("j").counts == plain.released(filled.sent + BASKETS, "0.05")
     assert {release["job"] for release in filled.messages("results")} == {"j"}
+
+
+def test_a_peer_answers_again_where_its_count_overlapped_anothers(tmp_path):
+    """While a partition moves, two workers may both count it. The leader takes one, and asks for the other's rest."""
+    with Deployment(tmp_path, workers=2, partitions=4) as deployment:
+        deployment.owner.send(BASKETS)
+
+        def peers():
+            return [w for w in deployment.workers.values() if not w.membership.assignment.leading]
+
+        eventually(lambda: [len(peer.ingest.snapshots) for peer in peers()] == [2])
+        held = sorted(peers()[0].ingest.snapshots)
+        nothing = Packed.of(np.empty(0, np.int32))
+        selection = Selection(Cut(deployment.channel.offsets(4)))
+
+        def answers(partitions):
+            wanted = {"operation": "total", "selection": selection, "before": None, "items": nothing, "detail": nothing}
+            deployment.channel.send("exchange", Task(id="task", partitions=partitions, ids=[], **wanted))
+            return [message["partitions"] for message in deployment.messages("exchange") if "task" in message]
+
+        eventually(lambda: answers(held) == [held], seconds=20)
+        eventually(lambda: answers(held[:1]) == [held, held[:1]], seconds=20)

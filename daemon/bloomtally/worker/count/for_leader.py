@@ -51,7 +51,9 @@ class ForLeader:
         now = self._setting.clock.steady()
         for task in self._tasks.messages("task/"):
             known = self._open.get(task.id)
-            self._open[task.id] = _Open(task, now, known.answered if known else set())
+            answered = known.answered if known else set()
+            # Once another worker has answered for one of those partitions, the leader cannot use that count.
+            self._open[task.id] = _Open(task, now, answered if answered <= set(task.partitions) else set())
         self._following = True
         self._open = {name: entry for name, entry in self._open.items() if now - entry.heard < _FORGET_SECONDS}
 
