@@ -21,7 +21,7 @@ class KafkaCursor:
 
     def read(self, positions: Mapping[int, int]) -> dict[int, Fetched]:
         if self._consumer is None:
-            self._network = Network(self._options)
+            self._network = Network(self._options, self._topic)
             self._consumer = self._network.client(KafkaConsumer)
         try:
             with self._network.translated(f"read {self._topic}"):

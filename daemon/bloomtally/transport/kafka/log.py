@@ -60,7 +60,7 @@ class KafkaLog:
     def append(self, topic: str, partition: int, key: bytes | None, value: bytes | None) -> Callable[[], int]:
         with self._writer_lock:
             if self._writer is None or self._writer.failure:
-                self._writer = Writer(self._options)
+                self._writer = Writer(self._options, topic)
             writer = self._writer
         return writer.append(topic, partition, key, value)
 

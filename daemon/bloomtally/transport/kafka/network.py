@@ -104,11 +104,14 @@ class _Connections(KafkaConnectionManager):  # type: ignore[misc]
 class Network(KafkaNetClient):  # type: ignore[misc]
     """Making one reaches Kafka, or raises a BrokerError that says why not."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], topic: str | None = None) -> None:
+        """It learns where `topic` is as it connects. Asking for a topic just afterwards costs a pause of 0.1 s."""
         self._options = options
         self.loop = NetworkSelector(**options)
         self._connections = _Connections(self.loop, options)
         super().__init__(self.loop, self._connections)
+        if topic:
+            self.cluster._topics.add(topic)
         try:
             with self.translated("reach Kafka"):
                 self._connections.bootstrap(options["bootstrap_timeout_ms"])

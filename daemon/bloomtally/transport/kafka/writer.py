@@ -28,11 +28,11 @@ class _ProducerNetwork(Network):
 class Writer:
     """One idempotent producer, which threads may share. Its first failure ends it, and every write still queued."""
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
+    def __init__(self, options: Mapping[str, Any], first_topic: str) -> None:
         self.failure: BrokerError | None = None
         self._patience = options["delivery_timeout_ms"] / 1000
         # A throttling broker reads nothing more for a while, so a second request would time out unread.
-        self._network = _ProducerNetwork({"max_in_flight_requests_per_connection": 1, **options})
+        self._network = _ProducerNetwork({"max_in_flight_requests_per_connection": 1, **options}, first_topic)
         self._producer = self._network.client(KafkaProducer, delivery_timeout_ms=_NEVER_MS)
         # Its own handler would close it at exit before a bloomtally.Producer has sent what is still waiting.
         self._producer._unregister_cleanup()
