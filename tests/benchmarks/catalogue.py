@@ -40,7 +40,7 @@ def many_jobs(site, worker, owner):
     owner.send(baskets[:2000])
     before = anonymous_megabytes(worker)
     for number in range(JOBS):
-        owner.add_job(f"job{number}", min_support=f"{100 + number}/1000", every="0s")
+        owner.add_job(f"job{number}", min_support=f"{10 + number % 10}%", every="0s")
     released(1)
     seconds = []
     for step in range(3):

@@ -22,14 +22,14 @@ def keeping(baskets: Sample, kept: Mask) -> Sample:
 
 
 @kernel
-def _mark(starts: Indices, columns: Indices, bitmaps: Words) -> None:
+def _mark(starts: Indices, columns: Items, bitmaps: Words) -> None:
     for basket in range(len(starts) - 1):
         for column in columns[starts[basket] : starts[basket + 1]]:
             bitmaps[column, basket >> 6] |= np.uint64(1) << np.uint64(basket & 63)
 
 
 @kernel
-def _count(bitmaps: Words, sets: Indices, counts: Counts) -> None:
+def _count(bitmaps: Words, sets: Items, counts: Counts) -> None:
     shared = np.empty(bitmaps.shape[1], np.uint64)
     for row in range(len(sets)):
         fresh = row == 0
@@ -52,14 +52,17 @@ def count(baskets: Sample, sets: Items) -> Counts:
     counts = np.zeros(len(sets), np.int64)
     if not len(sets):
         return counts
-    wanted = np.zeros(max(sets.max(), baskets.items.max(initial=0)) + 1, np.bool_)
-    wanted[sets] = True
-    column = np.cumsum(wanted) * wanted  # Column 0 takes the items of no interest.
+    # Items may have high numbers, so nothing here goes through them all.
+    column = np.zeros(max(sets.max(), baskets.items.max(initial=0)) + 1, np.int32)
+    places = np.arange(sets.size).reshape(sets.shape)
+    column[sets] = places
+    wanted = sets[column[sets] == places]  # Of an item's places, one was written last.
+    column[wanted] = np.arange(len(wanted)) + 1  # Column 0 takes the items of no interest.
     columns, held = column[sets], column[baskets.items]
     step = 1 << 14  # Few enough baskets that the bitmaps stay in the cache.
     for first in range(0, size_of(baskets), step):
         starts = baskets.starts[first : first + step + 1]
-        bitmaps = np.zeros((column.max() + 1, (len(starts) + 62) // 64), np.uint64)
+        bitmaps = np.zeros((len(wanted) + 1, (len(starts) + 62) // 64), np.uint64)
         _mark(starts, held, bitmaps)
         _count(bitmaps, columns, counts)
     return counts
