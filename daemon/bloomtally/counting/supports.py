@@ -63,8 +63,8 @@ def count_pairs(parts: Sequence[Rows], items: Items, fresh: Mask, limit: int, le
     places = np.flatnonzero(fresh)
     all_fresh = len(places) == len(items)
     rows = sum(len(part.chosen) for part in parts)
-    # Many bands keep the threads evenly busy, but a few rows are not worth that.
-    height = max(1, min(_BAND_CELLS // width, len(places) // (32 if rows > _FEW_ROWS else 1)))
+    # A few bands for each thread keep them evenly busy. More would only read the rows more often.
+    height = max(1, min(_BAND_CELLS // width, len(places) // (2 * THREADS if rows > _FEW_ROWS else 1)))
     own = threading.local()
 
     def count_band(band: Indices) -> Pairs:

@@ -25,7 +25,16 @@ def dispatcher(kernel: Kernel) -> Any:
         elif isinstance(value, Instruction):
             names[name] = getattr(lowering, value.name)
     bare = numba.njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-    return bare(FunctionType(function.__code__, names))
+    compiled = bare(FunctionType(function.__code__, names))
+    # Or numba compiles it again for each constant, and each width of number, that another kernel calls it with.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda types, keywords: template(tuple(map(_widened, types)), keywords)
+    return compiled
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    return numba.int64 if kind == numba.int32 else kind
 
 
 def machine_code(kernel: Kernel, kinds: tuple[Any, ...]) -> tuple[bytes, str, int]:

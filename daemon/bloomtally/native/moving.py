@@ -6,15 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bloomtally.native.arrays import Indices, Items
+from bloomtally.native.instructions import prefetch
 from bloomtally.native.kernel import kernel
 
 Scalar = TypeVar("Scalar", bound=np.generic)
+
+_AHEAD = 16  # Pieces are fetched this early.
 
 
 @kernel
 def _gather(source: np.ndarray, starts: Indices, lengths: Indices, target: np.ndarray) -> None:
     at = 0
     for piece in range(len(starts)):
+        prefetch(source, starts[min(piece + _AHEAD, len(starts) - 1)])
         taken = source[starts[piece] :]
         into = target[at:]
         for place in range(lengths[piece]):
