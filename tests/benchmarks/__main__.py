@@ -2,12 +2,12 @@
 
 import sys
 
-from tests.benchmarks import catalogue, local, streaming, width
+from tests.benchmarks import catalogue, features, local, streaming, width
 
 BENCHMARKS = [local.whole, local.orders, local.scoped, local.pairs, local.dense, local.condensed]
 BENCHMARKS += [local.cold, local.importing, local.stored]
 BENCHMARKS += [streaming.ingest, streaming.refresh, streaming.amendments, streaming.scale, streaming.relay, width.width]
-BENCHMARKS += [streaming.late, catalogue.catalogue, catalogue.asking]
+BENCHMARKS += [streaming.late, catalogue.catalogue, catalogue.asking, features.features]
 
 by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
 if unknown := set(sys.argv[1:]) - set(by_name):

@@ -3,7 +3,7 @@
 import sys
 from statistics import median
 
-from tests.benchmarks.common import FOLDER, RUNS, SETS, fresh_site, grown, heading, row, timed
+from tests.benchmarks.common import FOLDER, RUNS, SETS, anonymous_megabytes, fresh_site, grown, heading, row, timed
 from tests.benchmarks.streaming import first_baskets, until
 from tests.support.processes import BLOOMTALLY
 
@@ -19,11 +19,6 @@ def announce(owner, items):
     """As a shop does whose old range was sent and taken back."""
     owner.send([[f"old {item + offset}" for offset in range(10)] for item in range(0, items, 10)], name="old")
     owner.batches.retract("old")
-
-
-def anonymous_megabytes(worker):
-    with open(f"/proc/{worker.process.pid}/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("RssAnon")) / 1024
 
 
 def first_basket(site, worker, owner):

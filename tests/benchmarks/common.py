@@ -79,6 +79,11 @@ def timed(*command, env=None):
         return Timed(seconds, int(peak.read()) / 1024, ran.stderr)
 
 
+def anonymous_megabytes(worker):
+    status = Path(f"/proc/{worker.process.pid}/status").read_text()
+    return int(status.partition("RssAnon:")[2].split()[0]) / 1024
+
+
 def seconds_of(work):
     started = time.perf_counter()
     work()

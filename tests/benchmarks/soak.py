@@ -5,23 +5,17 @@ import sys
 import threading
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from bloomtally import Producer, Reader
-from tests.benchmarks.common import SETS, fresh_site, grown, heading, row, send_with_ids
+from tests.benchmarks.common import SETS, anonymous_megabytes, fresh_site, grown, heading, row, send_with_ids
 
 EPOCH, SPEED = 1_800_000_000, 1200  # The fast clock passes an hour in three seconds.
 
 
 def fast_clock(started):
     return EPOCH + (time.time() - started) * SPEED
-
-
-def anonymous_megabytes(worker):
-    status = Path(f"/proc/{worker.process.pid}/status").read_text()
-    return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
 
 def growth(with_ids=False):
