@@ -87,3 +87,23 @@ def test_a_result_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="over 1,000 closed itemsets"):
         bloomtally.mine(baskets, min_count=1, closed=True, rules=False, limits=Limits(itemsets=1000))
     assert len(bloomtally.mine(baskets, min_count=1, maximal=True, rules=False).counts) == 40
+
+
+def test_a_test_for_redundancy_that_would_never_end_is_refused():
+    long = [f"i{item}" for item in range(40)]
+    baskets = [[*long, "x"]] * 100 + [[item for item in long if item != missing] for missing in long]
+    options = {
+        "maximal": True,
+        "non_redundant": True,
+        "consequent": ["x"],
+        "limits": Limits(itemsets=10_000, rules=1000),
+    }
+    with pytest.raises(LimitError, match="rules to filter"):
+        bloomtally.mine(baskets, min_count=100, **options)
+
+
+def test_a_rare_item_that_sets_must_have_is_not_taken_for_nothing_being_frequent():
+    mined = bloomtally.mine(
+        [["tea", "rum"]] * 40 + [["rare"]], min_count=10, containing=["rare"], closed=True, rules=False
+    )
+    assert (mined.counts, mined.notes) == ({}, ())

@@ -1,11 +1,19 @@
 """Jobs and questions start from each other's counters, and the answers stay exact."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 
 from bloomtally import Producer
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.baskets.values import baskets_of
+from bloomtally.client.local.miner import LocalMiner
+from bloomtally.client.period import Period
 from bloomtally.counting import supports
+from bloomtally.counting.tally import Tally
+from bloomtally.limits import Limits
+from bloomtally.mining.search import grow
 from tests.support import plain
 from tests.support.deployment import Deployment
 from tests.support.waiting import eventually
@@ -105,3 +113,29 @@ def test_closed_and_maximal_sets_come_through_workers_without_their_subsets(tmp_
             assert mined.counts == expected
             (rule,) = mined.rules.rows(named=True)
             assert (set(rule["antecedents"]), rule["confidence"]) == (set(long) - {"long 35"}, 1)
+
+
+def test_a_peer_that_is_behind_on_control_still_gives_every_item(tmp_path, monkeypatch):
+    with Deployment(tmp_path, workers=2, partitions=4) as deployment:
+        deployment.owner.send(baskets := [["a"]] * 50)
+        deployment.owner.ask(min_count=5)
+        (peer,) = (worker for worker in deployment.workers.values() if not worker.membership.assignment.leading)
+        behind = peer.follower.view
+        for_leader = SimpleNamespace(view=behind, at_end=peer.follower.at_end)
+        monkeypatch.setattr(peer._for_leader, "_follower", for_leader)
+        with Producer(deployment.key, log=deployment.log) as producer:
+            for number in range(8):  # Frames go to each partition in turn.
+                producer.send_many(new := [[f"new {number}", "a"]] * 20)
+                producer.flush()
+                baskets = baskets + new
+                assert deployment.owner.ask(min_count=5).counts == plain.frequent(baskets, 5)
+
+
+def test_borrowed_counters_never_take_a_search_past_a_limit():
+    shard = LocalMiner(baskets_of(BASKETS, ReadOptions()), Period(), Limits())
+    large = Tally(shard.shard, shard.scope, 1 << 30)
+    counters = large.kept(grow(large, large.items(), 1, Limits()))
+    small = Tally(shard.shard, shard.scope, counters.bytes // 2, counters)
+    search = grow(small, small.items(), 1000, Limits())
+    assert len(search.frequent) == len(plain.frequent(BASKETS, 1000))
+    assert small.kept(search).bytes < counters.bytes // 2

@@ -20,7 +20,7 @@ def result_notes(query: Query, search: Search, result: Result) -> list[str]:
         notes.append("There are no baskets to mine.")
     elif not len(search.frequent) and not search.best_item:
         notes.append("Nothing is frequent: no basket has any of the items searched.")
-    elif not len(search.frequent):
+    elif search.best_item < search.threshold:
         notes.append(
             f"Nothing is frequent: {search.threshold:,} baskets were needed and the best item had "
             f"{search.best_item:,}. Lower --min-support."

@@ -33,7 +33,7 @@ class Piece:
 class Shard:
     """A counting.tally.Source over all segments of some partitions. For one thread."""
 
-    announced = 0  # Its matches are final.
+    announced = 2**31 - 1  # Every item that there will be.
 
     def __init__(self, pieces: Sequence[Piece], limits: Limits, versions: Versions | None = None) -> None:
         self._pieces = pieces

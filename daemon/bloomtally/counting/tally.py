@@ -1,8 +1,9 @@
 """Incremental support counters: a known candidate costs only the baskets that came or went since it was counted."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from bloomtally.mining.itemsets import Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.search import Search
 from bloomtally.native.arrays import Counts, Items, Mask
+
+Counted = TypeVar("Counted")
 
 _SLACK = 1.5  # Counters that are no longer needed stay until there are this many times too many.
 _PAIR_BYTES = 16
@@ -70,6 +73,7 @@ class Tally:
         self.scope = scope
         self._room = room
         self._start = start
+        self._may_forget = start is not None
         self._items: Items | None = None
         self._levels = {size: (start.scope, level) for size, level in start.levels.items()} if start else {}
         self._pairs = (
@@ -99,6 +103,24 @@ class Tally:
         return items[items < source.announced]
 
     def count(self, sets: Items) -> Counts:
+        return self._or_afresh(partial(self._count, sets))
+
+    def pairs(self, items: Items) -> Pairs:
+        return self._or_afresh(partial(self._count_pairs, items))
+
+    def _or_afresh(self, count: Callable[[], Counted]) -> Counted:
+        """The counters that it started from must never be what takes it past a limit."""
+        try:
+            return count()
+        except LimitError:
+            if not self._may_forget:
+                raise
+        self._may_forget = False
+        self._levels = {}
+        self._pairs = self.scope, np.empty(0, np.int32), Pairs.join()
+        return count()
+
+    def _count(self, sets: Items) -> Counts:
         size = sets.shape[1]
         if size not in self._levels:
             self._make_room(_set_bytes(sets))
@@ -117,7 +139,7 @@ class Tally:
         self._levels[size] = self.scope, known
         return known.counts[rows]
 
-    def pairs(self, items: Items) -> Pairs:
+    def _count_pairs(self, items: Items) -> Pairs:
         before, known, pairs = self._pairs
         if before != self.scope and len(known):
             pairs += self.source.pairs(known, np.ones(len(known), np.bool_), self.scope, before)
@@ -133,7 +155,7 @@ class Tally:
         levels = {}
         for used in search.counted:
             if isinstance(used, Level):
-                scope, known = self._levels[used.size]
+                scope, known = self._levels.get(used.size, (self.scope, used))
                 levels[used.size] = known if scope == self.scope and len(known) <= _SLACK * len(used) else used
         scope, paired, pairs = self._pairs
         needed = np.intersect1d(paired, search.frequent.items if scope == self.scope else paired[:0])

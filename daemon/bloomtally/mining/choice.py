@@ -30,7 +30,7 @@ def choose(
     base: int = 1,
     slack: int = 0,
 ) -> Result:
-    """The order of the result, and so which ties are cut, follows from counts and names alone.
+    """The order of the result, and so which ties are cut, follows from counts and names alone, not from item numbers.
 
     A count r stands for r - slack to r + base - 1, and a rule passes a filter only if it does for all of those.
     """
@@ -86,7 +86,9 @@ def _rules(
                 break
             found = query.top
         if found > limits.rules:
-            raise LimitError(f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top")
+            raise LimitError(
+                f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top. --itemsets alone makes none"
+            )
         if effort > _WEIGHED_PER_RULE * limits.rules:
             raise LimitError(f"there are over {_WEIGHED_PER_RULE * limits.rules:,} rules to filter: {_REMEDY}")
     return ordered(query, _joined(kept), frequent.baskets, base)

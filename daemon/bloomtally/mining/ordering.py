@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from bloomtally.native.arrays import Items
+from bloomtally.native.arrays import Indices, Items
 from bloomtally.native.kernel import kernel
 
 
 @kernel
-def _sort(sets: Items, number: Items, ascending: Items, starts: Items, order: Items, spare: Items) -> None:
-    """Insertion sort within rows, and then a counting sort by each column from the last. `order` gets the rows."""
+def _sort(
+    sets: Items, number: Items, own: Indices, ascending: Items, starts: Items, order: Items, spare: Items
+) -> None:
+    """Sort within rows, and then by each column from the last, with a counting sort. `order` gets the rows."""
     width = sets.shape[1]
     for row in range(len(sets)):
         order[row] = row
         for column in range(width):
-            item = number[sets[row, column]]
+            own[column] = np.int64(number[sets[row, column]]) << 32 | column  # So that no two are equal.
+        for column in range(width):
             place = 0
-            for other in range(width):  # Its place is the number of items that go before it, which needs no branch.
-                before = number[sets[row, other]]
-                place += (before < item) | ((before == item) & (other < column))
-            ascending[row, np.uint64(place)] = item
+            for other in range(width):  # Counting those that go before it needs no branch.
+                place += own[other] < own[column]
+            ascending[row, np.uint64(place)] = own[column] >> 32
     for column in range(width - 1, -1, -1):
         for item in range(len(starts)):
             starts[item] = 0
@@ -39,5 +41,6 @@ def sorted_sets(sets: Items, number: Items) -> tuple[Items, Items]:
     sets = np.ascontiguousarray(sets, np.int32)
     ascending = np.empty_like(sets)
     order, spare = np.empty((2, len(sets)), np.int32)
-    _sort(sets, number, ascending, np.empty(int(number.max(initial=0)) + 2, np.int32), order, spare)
+    starts = np.empty(int(number.max(initial=0)) + 2, np.int32)
+    _sort(sets, number, np.empty(sets.shape[1], np.int64), ascending, starts, order, spare)
     return ascending.take(order, axis=0), order

@@ -8,6 +8,7 @@ nothing or whole numbers. One that only other kernels call may return anything.
 import ctypes
 import logging
 import marshal
+import os
 import threading
 from collections.abc import Callable, Hashable
 from functools import cache, update_wrapper
@@ -22,6 +23,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NUMBERS = {bool: ctypes.c_bool, int: ctypes.c_int64, float: ctypes.c_double}
 
+_loading = threading.Lock()  # A fork waits for it, since the child could never finish what another thread began.
+os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release)
+
 logger = logging.getLogger(__name__)
 
 
@@ -32,13 +36,12 @@ def kernel(function: Function) -> Function:
 class Kernel:
     def __init__(self, function: FunctionType) -> None:
         self.py_func = function
-        self._lock = threading.Lock()
         self._loaded: dict[tuple[Hashable, ...], _Loaded] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         kinds = tuple(map(_kind, arguments))
         if kinds not in self._loaded:
-            with self._lock:
+            with _loading:
                 if kinds not in self._loaded:
                     self._loaded[kinds] = _Loaded(kinds, *marshal.loads(self._machine_code(kinds)))
         return self._loaded[kinds].call(arguments)

@@ -9,9 +9,10 @@ import numpy as np
 from bloomtally.mining.itemsets import count_padded, distinct_sets
 from bloomtally.mining.result import Rules
 from bloomtally.mining.rules import Lattice, Made, needed_counts, possible_rules
-from bloomtally.native.arrays import Counts, Indices, Items, Mask
+from bloomtally.native.arrays import Counts, Floats, Indices, Items, Mask
 
-_STEP = 1 << 18  # Sides counted at a time.
+_STEP = 1 << 16  # Sides counted at a time.
+_TRY_WEIGHT = 10  # Counting one part of an antecedent takes as long as weighing so many rules.
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def rules_by_counting(
 
     sets, counts = table.sets[wholes], table.counts[wholes]
     tested = possible_rules(table.sizes[wholes])
+    nothing = Rules(sets[:0], sets[:0], counts[:0], counts[:0], counts[:0], tested)
     every = _Parts.whole(sets >= 0)
     stack = every.steps() or [every]
     while stack:
@@ -70,18 +72,25 @@ def rules_by_counting(
         # Moving more items to the right only lowers confidence, so a failure ends the branch.
         stack += confident.steps()
         if non_redundant:
-            fit[fit] = ~_redundant(counted, sets[confident.rows], confident.kept, counts[confident.rows] / left[fit])
+            redundant = np.zeros(len(confident.rows), np.bool_)
+            confidences = counts[confident.rows] / left[fit]
+            for tried in _find_redundant(counted, sets[confident.rows], confident.kept, confidences, redundant):
+                yield Made(nothing, _TRY_WEIGHT * tried, int(counts[0]))
+            fit[fit] = ~redundant
         parts = parts.take(fit)
         consequents, right = counted(sets[parts.rows], ~parts.kept)
         rules = Rules(antecedents[fit], consequents, counts[parts.rows], left[fit], right, tested)
         yield Made(rules, len(confident.rows), max((int(counts[later.rows[0]]) for later in stack), default=0))
 
 
-def _redundant(
-    counted: Callable[[Items, Mask], tuple[Items, Counts]], sets: Items, antecedents: Mask, confidences: np.ndarray
-) -> Mask:
-    """Whether the same consequent follows as confidently from only some of the antecedent."""
-    redundant = np.zeros(len(sets), np.bool_)
+def _find_redundant(
+    counted: Callable[[Items, Mask], tuple[Items, Counts]],
+    sets: Items,
+    antecedents: Mask,
+    confidences: Floats,
+    redundant: Mask,
+) -> Iterator[int]:
+    """Mark the rules whose consequent follows as confidently from part of the antecedent. Yields each step's tries."""
     stack = _Parts.whole(antecedents).steps()
     while stack:
         parts = stack.pop()
@@ -90,4 +99,4 @@ def _redundant(
         left = counted(sets[parts.rows], parts.kept)[1]
         redundant[parts.rows[both / left >= confidences[parts.rows]]] = True
         stack += parts.steps()
-    return redundant
+        yield len(parts.rows)

@@ -78,7 +78,8 @@ class ForLeader:
 
     def _perform(self, task: Task, partitions: set[int]) -> Counted | None:
         items = self._follower.view.items
-        if not all(name in items for name in task.ids):
+        # A task that asks which items there are names none, so nothing in it shows that this view is behind.
+        if task.operation in GIVING_ITEMS or not all(name in items for name in task.ids):
             items = self._follower.at_end().items
         try:
             numbers = np.array(list(map(items.number, task.ids)), np.int32)
