@@ -1,5 +1,6 @@
 """`mine FILE` and the counters, beside the plaintext peers."""
 
+import platform
 import shutil
 import sys
 import tempfile
@@ -43,6 +44,7 @@ from tests.support.shared import ROOT, SHARED
 
 COLUMNS = ("input", "support", "fastest peer", "its s", "our s", "ratio", "twice", "its MB", "our MB")
 BY_ORDER = ("--basket", "order", "--item", "item")
+AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
 START_UP_SECONDS = 0.25
 # The catalogues of 68,000, 77,000 and 92,000 products, by the variants of each item.
 CATALOGUES = (("completejourney-types", 42), ("retail", 6), ("completejourney-types", 60))
@@ -63,10 +65,14 @@ def by_turns(name, support, peer, theirs, ours):
     return its / own
 
 
-def side_by_side(name, path, support, *options):
+def side_by_side(name, path, support, *options, env=None):
     peer = fastest_peer(path, support, *options)
     ratio = by_turns(
-        name, support, peer, partial(run_peer, peer, path, support, *options), partial(mine, path, support, *options)
+        name,
+        support,
+        peer,
+        partial(run_peer, peer, path, support, *options),
+        partial(mine, path, support, *options, env=env),
     )
     # pyfim leaves out an item that is in every basket.
     differing = read_counts(FOLDER / "ours.jsonl").items() ^ read_counts(FOLDER / "peer.jsonl").items()
@@ -76,9 +82,10 @@ def side_by_side(name, path, support, *options):
 
 def whole():
     heading("A basket a line, 2 million baskets", *COLUMNS)
-    for support in ("0.001", "0.01"):
-        ratios = [side_by_side(name, grown(name), support) for name in SETS]
-        row("geometric mean", support, "", "", "", geometric_mean(ratios), "", "", "")
+    for support, note, env in (("0.001", "", None), ("0.001", ", kernels for AVX2", AVX2), ("0.01", "", None)):
+        if env is None or platform.machine() == "x86_64":
+            ratios = [side_by_side(name + note, grown(name), support, env=env) for name in SETS]
+            row("geometric mean" + note, support, "", "", "", geometric_mean(ratios), "", "", "")
 
 
 def orders():

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomtally.native.arrays import Indices, Items, Mask, spans, starts_of
+from bloomtally.native.arrays import Indices, Items, Mask, starts_of
+from bloomtally.native.moving import gathered, grouped
 
 Texts: TypeAlias = NDArray[np.object_]
 
@@ -37,7 +38,8 @@ class Rows:
     @classmethod
     def scattered(cls, count: int, rows: Indices, cells: Items) -> "Rows":
         """So many rows, from cells in any order that each name their row."""
-        return cls.of(np.bincount(rows, minlength=count), cells[np.argsort(rows, kind="stable")])
+        starts, by_row = grouped(rows.astype(np.int32), cells.astype(np.int32, copy=False), count)
+        return cls.of(np.diff(starts), by_row)
 
     @classmethod
     def joined(cls, pieces: Sequence["Rows"]) -> "Rows":
@@ -59,7 +61,7 @@ class Rows:
 
     def take(self, rows: Mask | Indices) -> "Rows":
         lengths = self.lengths[rows]
-        return self._with(starts_of(lengths), self.items[spans(self.starts[:-1][rows], lengths)], rows)
+        return self._with(starts_of(lengths), gathered(self.items, self.starts[:-1][rows], lengths), rows)
 
     def between(self, first: int, stop: int) -> "Rows":
         starts = self.starts[first : stop + 1]

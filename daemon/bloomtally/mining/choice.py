@@ -19,6 +19,7 @@ from bloomtally.native.arrays import Mask
 
 _WEIGHED_PER_RULE = 10  # Filters may go through this many times the limit on rules.
 _REMEDY = "raise --min-confidence or --min-support, or add --max-length"
+_FEWER = "--non-redundant or --top; --itemsets alone makes none"
 
 
 def choose(
@@ -63,7 +64,7 @@ def _rules(
     if query.consequent:
         may_follow &= items.among(query.consequent)
     kept: list[Rules] = []
-    effort = 0
+    effort = found = 0
     wanted = table, wholes, query.confidence, may_follow, query.non_redundant
     parts = (
         rules_by_counting(frequent.count, *wanted)
@@ -75,7 +76,7 @@ def _rules(
         fit = items.fit_sides(rules) & meeting(query, rules, frequent.baskets, base)
         kept.append(rules if fit.all() else rules.take(fit))
         effort += made.weighed
-        found = sum(map(len, kept))
+        found += len(kept[-1])
         if query.top_is_by_measure:
             kept = [ordered(query, _joined(kept), frequent.baskets, base).take(np.arange(found)[: query.top])]
             found = len(kept[0])
@@ -86,9 +87,7 @@ def _rules(
                 break
             found = query.top
         if found > limits.rules:
-            raise LimitError(
-                f"there are over {limits.rules:,} rules: {_REMEDY}, --non-redundant or --top. --itemsets alone makes none"
-            )
+            raise LimitError(f"there are over {limits.rules:,} rules: {_REMEDY}, {_FEWER}")
         if effort > _WEIGHED_PER_RULE * limits.rules:
             raise LimitError(f"there are over {_WEIGHED_PER_RULE * limits.rules:,} rules to filter: {_REMEDY}")
     return ordered(query, _joined(kept), frequent.baskets, base)

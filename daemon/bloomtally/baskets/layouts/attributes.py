@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.lists import name_in, parts_of
-from bloomtally.baskets.cells.series import distinct
+from bloomtally.baskets.cells.series import distinct, trimmed
 from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.chunk import canonical
 from bloomtally.baskets.formats.header import column_of
@@ -100,15 +100,14 @@ class Attributes:
 
     def _values(self, column: pl.Series, name: str) -> np.ndarray:
         """NaN stands for an empty cell."""
-        spellings, places = distinct(column)
-        text = pl.Series(spellings, dtype=pl.String).str.strip_chars()
+        text = trimmed(column)
         # A comma before three digits may part thousands, and is not read.
         numbers = text.str.replace(r",(\d\d?|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
         absent = text.is_in(list(self._options.missing))
-        for cell in text.filter(~absent & ~numbers.is_finite().fill_null(False)):
+        for cell in text.filter(~absent & ~numbers.is_finite().fill_null(False)).unique(maintain_order=True):
             if not is_missing(cell):
                 raise InputError(
                     f"column {name!r} has {cell!r:.40}, which is not a plain number for --bins: "
                     f"write it as 1234.5, or pass --missing={quote(cell)} if it stands for none"
                 )
-        return numbers.set(absent, None).to_numpy()[places]
+        return numbers.set(absent, None).to_numpy()

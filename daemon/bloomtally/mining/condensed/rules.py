@@ -11,7 +11,7 @@ from bloomtally.mining.result import Rules
 from bloomtally.mining.rules import Lattice, Made, needed_counts, possible_rules
 from bloomtally.native.arrays import Counts, Floats, Indices, Items, Mask
 
-_STEP = 1 << 16  # Sides counted at a time.
+_STEP = 1 << 19  # Sides counted at a time.
 _TRY_WEIGHT = 10  # Counting one part of an antecedent takes as long as weighing so many rules.
 
 
