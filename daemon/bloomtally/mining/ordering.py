@@ -29,9 +29,9 @@ def _sort(
         for item in range(1, len(starts)):
             starts[item] += starts[item - 1]
         for entry in range(len(sets)):
-            item = np.uint32(ascending[np.uint32(order[entry]), column])
-            spare[np.uint32(starts[item])] = order[entry]
-            starts[item] += 1
+            key = np.uint32(ascending[np.uint32(order[entry]), column])
+            spare[np.uint32(starts[key])] = order[entry]
+            starts[key] += 1
         for entry in range(len(sets)):
             order[entry] = spare[entry]
 
