@@ -18,7 +18,7 @@ HOMES = "adults,children,owns\n" + "1,1,yes\n2,1,no\n2,,yes\n1,2,?\n" * 3
 
 
 def test_the_advice_keeps_one_adult_apart_from_one_child(files):
-    assert "pass --layout attributes" in files.refusal(HOMES)
+    assert "--layout attributes" in files.refusal(HOMES)
     assert "pass --layout attributes" in files.refusal(HOMES, layout="wide")
     assert files.sets(HOMES, layout="attributes", missing="?")[:4] == [
         {"adults=1", "children=1", "owns=yes"},

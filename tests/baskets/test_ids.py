@@ -121,6 +121,8 @@ def test_an_unknown_placeholder_is_refused_until_it_is_named(word):
     ids = ["5312", word, "5313", "5314", word]
     assert f"--missing={word}" in refusal(read, [["tea"]] * 5, order_id=ids)
     assert orders_of(read([["tea"]] * 5, order_id=ids, missing=word)) == ["5312", "", "5313", "5314", ""]
+    named = [f"order {number}" for number in (0, 884, 151, 273, 0)]
+    assert orders_of(read([["tea"]] * 5, order_id=named)) == named
     assert orders_of(read([["tea"]] * 5, order_id=[0, 1, 2, 3, 0])) == list("01230")
 
 

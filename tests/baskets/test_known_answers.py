@@ -45,7 +45,7 @@ DONE_BY_HAND = {
     ),
     "all_orders_in_one_json_object": ("--item needs --basket", str, ["--basket", "orders.id"]),
     "zone_name_ignored": (
-        "write its offset",
+        "as an offset",
         lambda text: text.replace(" EST", "-05:00"),
         ["--time-format", "%Y-%m-%d %H:%M:%S%z"],
     ),

@@ -105,7 +105,7 @@ def test_chunks_are_bounded_and_do_not_depend_on_blocks(files, monkeypatch):
 def test_a_large_file_is_streamed_with_progress(files, monkeypatch):
     monkeypatch.setattr(source, "BLOCK_BYTES", 1000)
     monkeypatch.setattr(rows, "CHUNK_BASKETS", 100)
-    reading = files.reading(CLEAN * 1000)
+    reading = files.reading(CLEAN * 5000)
     shares = [reading.progress for _ in reading]
     assert shares == sorted(shares)
     assert (shares[0] < 0.1, reading.progress) == (True, 1)
@@ -117,8 +117,7 @@ def test_the_summary_counts_baskets_and_says_what_was_skipped(files):
     assert reading.summary() == [
         "Read 3 baskets with 3 different items.",
         "Commonest: rum (2), tea (1), fig (1).",
-        "Skipped 1 row of comment.",
-        "Skipped 2 rows without an item.",
+        "Skipped 3 rows with no item, or of comment.",
     ]
 
 

@@ -26,7 +26,7 @@ TABLES = {
         "--basket order --item item",
         {"basket": "order", "item": "item"},
     ),
-    "in German": ("Beleg,Ware\n" + ORDER_LINES, "--basket COLUMN", {"basket": "Beleg", "item": "Ware"}),
+    "in German": ("Beleg,Ware\n" + ORDER_LINES, "--basket Beleg --item Ware", {"basket": "Beleg", "item": "Ware"}),
     "under a title": (
         "Sales\n\nBeleg,Ware\n" + ORDER_LINES,
         "'Beleg', 'Ware'",
@@ -43,7 +43,7 @@ TABLES = {
         "--item Waren --item-separator '|'",
         {"item": "Waren", "item_separator": "|"},
     ),
-    "lists with no header": (LISTS, "--ignore-column 1", NO_IDS | {"item_separator": "|"}),
+    "lists with no header": (LISTS, "--no-header --item 2 --item-separator '|'", NO_IDS | {"item_separator": "|"}),
     "quoted lines": (
         each(lambda _, basket: f'"{",".join(basket)}"'),
         "--item-separator ','",

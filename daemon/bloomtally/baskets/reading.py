@@ -65,7 +65,7 @@ class Reading:
     def _read(self, source: Source) -> Iterator[Rows]:
         """Check the source's start now, and read it as the result is iterated."""
         options = self._options
-        content = source.content(options.separator)
+        content = source.content(options.separator, comments=options.is_lines)
         if isinstance(content, Delimited):
             if content.is_table and options.is_lines:
                 raise table_error(content.sample[0], content.sample[1:])

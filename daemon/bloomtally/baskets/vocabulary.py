@@ -45,7 +45,7 @@ def text_of(value: object) -> str:
         raise InputError("True and False are not names: pass one-hot data as a frame or an array")
     if isinstance(value, Real):
         whole = isinstance(value, Integral) or float(value).is_integer()
-        if whole and isinstance(value, float) and abs(value) >= 2**53:
+        if whole and isinstance(value, float | np.floating) and np.spacing(abs(value)) > 1:
             raise InputError(f"a float has rounded the number {value!r}: give such long numbers as text or integers")
         return str(int(value)) if whole else "" if value != value else str(value)  # type: ignore[call-overload]
     if value is None:

@@ -1,27 +1,26 @@
 """Cells of text that list several items: plainly, or as Python, numpy, R, JSON and SQL print a list."""
 
 import ast
+import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.printed import CLOSER, LITERAL, OPENER, RECORDS_REMEDY, TWO_OPENERS
+from bloomtally.baskets.cells.printed import CLOSERS, QUOTED, opener_of, unquoted
 from bloomtally.baskets.cells.series import as_text
-from bloomtally.baskets.guards.patterns import ENOUGH_ROWS
-from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
-from bloomtally.native.arrays import Indices
+from bloomtally.native.arrays import Indices, Mask
 
-_QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
-_TEXT = re.compile(_QUOTED)
-_RECORD = re.compile(r"""[:\]}]|[\[({]+\s*['"]|\{.*[:=]|\[[^]]*$|\(\d+$|\d+: |Row\(""")
+_TEXT = re.compile(QUOTED)
 _SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)", re.DOTALL)
-_WHOLE = re.compile(r"\d{1,15}\.0?")
+_FLOAT = re.compile(r"(\d{1,15})\.0?")
+_SPACED_WORDS = re.compile(r"[^\W\d]\S* +[^\s\])}]")
 _NUMBERS = r"^[\s\d.+\-]*$"
-_EMPTY = ["[]", "()", "{}", "set()", "frozenset()", "c()", "list()", "character(0)"]
+_EMPTY = r"^(\w*(\[\]|\(\)|\{\})|character\(0\))$"
 _NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>")
 
 
@@ -33,25 +32,52 @@ class Part(NamedTuple):
     printed: bool = False  # They are still as a program printed them, for `name_in`.
 
 
-def parts_of(column: pl.Series, mark: str) -> list[Part]:
-    """With a mark, text is a list."""
-    if column.dtype == pl.List:
-        return [_exploded(column)]
-    if not mark:
-        return [Part(column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls())]
-    text = as_text(column)
-    text = text.set(are_empty_lists(text), None)
-    printed = _are_printed(text)
-    if not printed.any():
-        return [_exploded(text.str.split(mark))]
-    plain = _exploded(text.set(printed, None).str.split(mark))
-    elements = _exploded(_elements(text.set(~printed, None), mark))
-    return [plain, elements._replace(printed=True)]
+class Splitter:
+    """Parts the cells of one column. With a mark, text is a list, and its first cells show if it is a printed one."""
 
+    def __init__(self, mark: str, sample: Iterable[str] = ()) -> None:
+        cells = set(sample) - {""} if mark else set()
+        self._mark = mark
+        self._opener = opener_of(cells)
+        lists = [unquoted(cell) for cell in sorted(cells) if self._opener and cell.startswith(self._opener)]
+        self._inner_mark = mark if mark.strip() and any(mark in cell for cell in lists) else ","
+        spaced = [cell for cell in lists if _SPACED_WORDS.search(cell, len(self._opener))]
+        if 2 * len(spaced) > len(lists) > 1 and not any(self._inner_mark in cell for cell in lists):
+            raise InputError(
+                f"lists such as {spaced[0]!r:.60} have only spaces between words: "
+                "put commas between the items, or quotes around each name"
+            )
 
-def are_empty_lists(text: pl.Series) -> pl.Series:
-    """An empty list is an empty basket, where a blank cell is none."""
-    return text.is_in(_EMPTY).fill_null(False)
+    def parts(self, column: pl.Series) -> list[Part]:
+        if column.dtype == pl.List:
+            return [_exploded(column)]
+        if not self._mark:
+            return [Part(column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls())]
+        text = as_text(column)
+        if not self._opener:
+            return [_exploded(text.str.split(self._mark))]
+        inside = self._inside(text)
+        plain = _exploded(text.set(inside.is_not_null(), None).str.split(self._mark))
+        return [plain, _exploded(self._elements(inside))._replace(printed=True)]
+
+    def are_lists(self, column: pl.Series) -> Mask:
+        """A list is a basket even if it is empty, where a blank cell is none."""
+        if column.dtype == pl.List:
+            return column.is_not_null().to_numpy()
+        return self._inside(as_text(column)).is_not_null().to_numpy() if self._opener else np.zeros(len(column), bool)
+
+    def _inside(self, text: pl.Series) -> pl.Series:
+        """Null where a cell is no list."""
+        closer = pl.escape_regex(CLOSERS[self._opener[-1]])
+        text = text.str.strip_chars()
+        inside = text.str.extract(rf"(?s)^{pl.escape_regex(self._opener)}(.*){closer}(?:[^{closer}]*\))?$")
+        return inside.set(text.str.contains(_EMPTY).fill_null(False), "")
+
+    def _elements(self, inside: pl.Series) -> pl.Series:
+        """numpy parts its elements by spaces."""
+        if (numbers := inside.str.contains(_NUMBERS).fill_null(False)).any():
+            inside = inside.str.replace_all(r"\s+", self._inner_mark).zip_with(numbers, inside)
+        return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{QUOTED})\)?|[^{pl.escape_regex(self._inner_mark)}]+")
 
 
 def _exploded(lists: pl.Series) -> Part:
@@ -59,66 +85,17 @@ def _exploded(lists: pl.Series) -> Part:
     return Part(rows, lists.drop_nulls().explode(empty_as_null=False))
 
 
-def _are_printed(text: pl.Series) -> pl.Series:
-    """Brackets with no quote inside may be part of a name, unless most cells have them. Round ones count apart."""
-    printed = text.str.contains(f"^{OPENER}").fill_null(False)
-    if not printed.any():
-        return printed
-    printed &= text.str.contains(CLOSER).fill_null(False)
-    for kind in printed, printed & text.str.starts_with("(").fill_null(False):
-        if 0 < 2 * kind.sum() <= (text != "").sum():
-            certain = text.str.contains(f"^(?:{LITERAL}|{OPENER}{CLOSER})").fill_null(False)
-            printed = printed & (certain | ~kind)
-    return printed
-
-
-def _inside(text: pl.Series) -> pl.Series:
-    """As many brackets close a list as opened it, since its last name may end with one."""
-    rest = text.str.replace(f"^{OPENER}", "")
-    inside = rest.str.strip_chars_end().str.head(-1)
-    doubled = text.str.contains(f"^{TWO_OPENERS}").fill_null(False)
-    return rest.str.replace(CLOSER, "").zip_with(doubled, inside) if doubled.any() else inside
-
-
-def _elements(text: pl.Series, mark: str) -> pl.Series:
-    """Inside brackets, elements are parted by commas, unless the mark is there, and numpy's by spaces."""
-    inside = _inside(text)
-    if (numbers := inside.str.contains(_NUMBERS).fill_null(False)).any():
-        inside = inside.str.replace_all(r"\s+", ",").zip_with(numbers, inside)
-    if mark.isspace() or not inside.str.contains(mark, literal=True).any():
-        mark = ","
-        _check_parted(inside)
-    return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{_QUOTED})\)?|[^{pl.escape_regex(mark)}]+")
-
-
-def _check_parted(inside: pl.Series) -> None:
-    """Where no list has a comma or a quote, `[tea rum]` may hold one name or two."""
-    if inside.str.contains("""[,'"]""").any():
-        return
-    if len(spaced := inside.filter(inside.str.contains(r"\S \S"))) >= ENOUGH_ROWS:
-        raise InputError(
-            f"lists such as {spaced[0]!r:.60} have only spaces between words: "
-            "put commas between the items, or quotes around each name"
-        )
-
-
 def name_in(element: str) -> str:
     text = element.lstrip(", \n").strip()
     if scalar := _SCALAR.fullmatch(text):
         text = scalar[1]
     if _TEXT.fullmatch(text):
-        return _unquoted(text)
+        for parse in json.loads, ast.literal_eval:
+            with suppress(ValueError, SyntaxError):
+                return str(parse(text))
+        return text[1:-1]
     if text in ("...", "\N{HORIZONTAL ELLIPSIS}"):
         raise InputError("a list was printed with ... in place of some items: save it again as JSON Lines or Parquet")
-    if _RECORD.match(text):
-        raise InputError(f"cells hold records or lists of lists, with parts such as {text!r:.40}: {RECORDS_REMEDY}")
-    if _WHOLE.fullmatch(text):
-        return text_of(float(text))
+    if whole := _FLOAT.fullmatch(text):
+        return whole[1]
     return "" if text in _NOTHING else text
-
-
-def _unquoted(literal: str) -> str:
-    with suppress(SyntaxError):
-        name = ast.literal_eval(literal.replace("\\/", "/"))
-        return str(name.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))  # JSON's pairs.
-    return literal[1:-1]

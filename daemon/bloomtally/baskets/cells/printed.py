@@ -1,22 +1,21 @@
-"""What a list looks like once a program has printed it. Python and polars read these patterns alike."""
+"""How a program has printed the lists in a column: all alike, in brackets that may follow a word."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from itertools import accumulate
 
-_CALL = r"(?:c|list|set|frozenset|array|WrappedArray|dict_keys)\("
-_DTYPE = r"(?:,\s*dtype=[^)]*)?"
+QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
+CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
-TWO_OPENERS = rf"\s*{_CALL}[\[{{]"  # As in array([1, 2]).
-OPENER = rf"\s*(?:{_CALL}[\[{{]?|(?:ARRAY)?\[|[({{])\s*"
-CLOSER = rf"(?:[\]}}]{_DTYPE}\)|[\])}}])\s*$"
-LITERAL = rf"""{OPENER}(?:np\.|u?['"])|{_CALL}\d+,"""  # Unlike a bare bracket, this starts no item's name.
-RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
+_OPENER = re.compile(r"\w+\([\[{]|\w*[\[({]")  # As in [1], c(1) and array([1]).
+_QUOTED = re.compile(QUOTED)
+_STEPS = dict.fromkeys(CLOSERS, 1) | dict.fromkeys(CLOSERS.values(), -1)
 
-_OPENER = re.compile(OPENER)
-_CLOSER = re.compile(CLOSER)
-_LITERAL = re.compile(LITERAL)
-_STEPS = dict.fromkeys("[({", 1) | dict.fromkeys("])}", -1)
+
+def unquoted(text: str) -> str:
+    """The text with a lone quote in place of all that is quoted."""
+    return _QUOTED.sub("'", text)
 
 
 def depths(text: str) -> list[int]:
@@ -24,19 +23,13 @@ def depths(text: str) -> list[int]:
     return list(accumulate((_STEPS[letter] for letter in text if letter in _STEPS), initial=0))
 
 
-def is_literal(text: str) -> bool:
-    """Whether the text is a list beyond doubt."""
-    return bool(_LITERAL.match(text) and _CLOSER.search(text))
+def opener_of(cells: Collection[str]) -> str:
+    """What opens the lists, if most of these different cells are lists that open alike."""
+    openers = Counter(map(_opener, cells))
+    return next((opener for opener, uses in openers.items() if 2 * uses > len(cells)), "")
 
 
-def is_list(text: str) -> bool:
-    """Whether one pair of brackets encloses the text, unlike those of `[NEW] rum [1l]`."""
-    opener = _OPENER.match(text)
-    closer = opener and _CLOSER.search(text)
-    if not (opener and closer):
-        return False
-    return is_literal(text) or min(depths(text[opener.end() : closer.start()])) == 0
-
-
-def are_lists(texts: Collection[str]) -> bool:
-    return 2 * sum(map(is_list, texts)) > len(texts)
+def _opener(cell: str) -> str:
+    """A list's brackets enclose all of it, unlike those of `[NEW] rum [1l]`."""
+    opener = _OPENER.match(cell)
+    return opener[0] if opener and cell[-1] in CLOSERS.values() and 0 not in depths(unquoted(cell))[1:-1] else ""

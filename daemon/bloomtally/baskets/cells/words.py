@@ -6,7 +6,10 @@ from functools import lru_cache
 
 _YES = {"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "ja", "oui", "si", "sí"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
-MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n"}
+# What programs write where there is no item, or between items. People use the second lot as names too.
+MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", "-1", "-2")
+FILLERS = (*MACHINE_WORDS, "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "-", "?")
 _MINUS = "\\-\N{MINUS SIGN}\N{EN DASH}"
 _QUANTITY = re.compile(
     rf"(?P<sign>[{_MINUS}(])?\+? ?(?P<digits>[.,]?\d[\d.,'\N{{RIGHT SINGLE QUOTATION MARK}} ]*)(?:e[+-]?\d+)?"
@@ -15,9 +18,9 @@ _QUANTITY = re.compile(
 
 # Python and polars read these patterns alike.
 TOTAL = r"^(?i:(grand |sub|\S*\d\S* )?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
-RULING = r"^(:?[-=+]{3,}:?|\(\d+ rows?( affected)?\))$"  # What SQL consoles and Markdown put around rows.
+MARGIN = rf"{TOTAL}|^All$"  # pandas' word may also be a value, such as a shop's.
 PLACEHOLDER = (
-    rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nat|nil|not set|unknown|undefined|blank|empty|missing)"
+    rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nil|not set|unknown|undefined|blank|empty|missing)"
     r"[)>\]]?|#[a-z/0]+[!?])$"
 )
 ROUNDED = r"^-?\d([.,]\d+[eE]\+?|[eE]\+)\d\d$|^-?\d{16,}\.0+$"

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.words import TOTAL
+from bloomtally.baskets.cells.words import MARGIN
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 
 
 def from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
     """The frame in polars, with any level of its index that is wanted."""
-
     frame = _without_margins(frame)
     if levels := [name for name in frame.index.names if name in wanted and name not in frame.columns]:
         frame = frame.reset_index(levels)
@@ -27,17 +26,14 @@ def from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
 
 
 def _without_margins(frame: Any) -> Any:
-    """crosstab and pivot_table put totals in a last row and a last column of one name, which only the index shows."""
+    """crosstab and pivot_table put totals in a last row, which only the index shows, and in a column of that name."""
     label = frame.index[-1] if frame.size else None
-    if not isinstance(label, str) or not re.match(f"^All$|{TOTAL}", label):
+    if not isinstance(label, str) or not re.match(MARGIN, label):
         return frame
-    if frame.columns.get_level_values(-1)[-1] == label:
-        return frame.iloc[:-1, :-1]
-    return frame if label == "All" else frame.iloc[:-1]
+    return frame.iloc[:-1, frame.columns.get_level_values(-1) != label]
 
 
 def _from_series(column: Any) -> Any:
-
     if getattr(column.dtype, "tz", None):
         column = column.dt.tz_convert(None)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM":

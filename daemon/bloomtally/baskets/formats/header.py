@@ -39,18 +39,18 @@ def header_row(sample: Sample, wanted: Sequence[str] = ()) -> int:
     return next((number for number, row in enumerate(top) if extent(row) >= width), 0)
 
 
-def column_of(header: Sequence[str], name: str, option: str) -> int:
-    """The place of the column with this name, or with nearly this name, or with this number."""
+def column_of(header: Sequence[str], name: str, option: str, noun: str = "column") -> int:
+    """The place of the column or sheet with this name, or with nearly this name, or with this number."""
     for spelling in (str.strip, folded):
         places = [place for place, cell in enumerate(header) if spelling(cell) == spelling(name)]
         if len(places) > 1:
             numbers = " or ".join(str(place + 1) for place in places)
-            raise InputError(f"several columns are called {name!r}: give {option} a number, {numbers}")
+            raise InputError(f"several {noun}s are called {name!r}: give {option} a number, {numbers}")
         if places:
             return places[0]
     if name.isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
-    raise InputError(f"there is no column {name!r} for {option}: the columns are {listing(header)}")
+    raise InputError(f"there is no {noun} {name!r} for {option}: the {noun}s are {listing(header)}")
 
 
 def listing(names: Sequence[str], most: int = 12) -> str:

@@ -1,6 +1,6 @@
 """JSON records as a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import msgspec
@@ -8,7 +8,7 @@ import polars as pl
 
 from bloomtally.baskets.formats.header import folded
 from bloomtally.baskets.formats.tables import Table, flat, numbered, sample_of
-from bloomtally.baskets.guards.patterns import BASKET_NAME, BASKETS_NAME, ID_NAME
+from bloomtally.baskets.guards.headings import BASKET_NAME, BASKETS_NAME, ID_NAME
 from bloomtally.errors import InputError
 
 
@@ -66,17 +66,17 @@ def _check_lone_object(line: bytes) -> None:
     """Refuse one object that holds a whole table by its columns or by its rows' ids, as pandas writes it."""
     record = _record(line, 1)
     inner = [value for value in record.values() if isinstance(value, dict)]
-    keyed = any(
-        len(keys) > 1 and (all(map(str.isdecimal, keys)) or all(isinstance(value, list) for value in keys.values()))
-        for keys in (record, *inner)
-    )
-    alike = len(inner) == len(record) > 1 and len({frozenset(value) for value in inner}) == 1
-    lists_records = any(isinstance(value, list) and value and isinstance(value[0], dict) for value in record.values())
-    if (keyed or alike) and not lists_records:
+    if any(
+        len(keys) > 1 and (all(map(str.isdecimal, keys)) or _nest_alike(keys.values())) for keys in (record, *inner)
+    ):
         raise InputError(
             "one JSON object holds the whole table: write an array with a record for each order or row, "
             "as pandas' to_json(orient='records') does"
         )
+
+
+def _nest_alike(values: Iterable[object]) -> bool:
+    return set(map(type, values)) in ({list}, {dict})
 
 
 def _wrapper(frame: pl.DataFrame) -> str:

@@ -22,7 +22,6 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 _SLOT_BITS = 18
 _LINE_FEED, _QUOTE = b'\n"'
-_COMMENT = int.from_bytes(b"# ", "little")
 _PADDING = 64  # Text is read in words and vectors, which may reach past its end.
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _ONE = np.uint64(1)
@@ -47,15 +46,14 @@ def _split(
     known: int,
     cells: Items,
     starts: Indices,
-) -> tuple[int, int, int]:
-    """Number each cell by its spelling, and return how many lines, comments and spellings there are.
+) -> tuple[int, int]:
+    """Number each cell by its spelling, and return how many lines and spellings there are.
 
     Spelling s is pool[bounds[s]:bounds[s + 1]], in a hash table chained through `links`. The text has regular quotes
     and no zero byte, and ends with a line feed. Indices are unsigned, which spares numba a test for each.
     """
-    first = filled = lines = comments = 0
+    first = filled = lines = 0
     quoted = np.uint64(0)
-    is_comment = word_at(text, 0) & np.uint64(0xFFFF) == _COMMENT
     for window in range(0, len(text) - _PADDING, 64):
         # A byte is quoted if an odd number of quotes stand before it.
         quoted = bytes_like(text, window, _QUOTE) ^ quoted >> np.uint64(63)
@@ -69,7 +67,7 @@ def _split(
             end = window + trailing_zeros(ends)
             ends &= ends - _ONE
             size = end - first
-            if size and not is_comment:
+            if size:
                 # A short cell is its own key. That of a long one starts with a zero byte, so the two never meet.
                 key = _word(text, first, size)
                 for offset in range(8, size, 8):
@@ -102,13 +100,8 @@ def _split(
                 filled += 1
             first = end + 1
             starts[np.uint64(lines + 1)] = filled
-            ends_line = text[np.uint64(end)] == _LINE_FEED
-            lines += ends_line
-            comments += ends_line & is_comment
-            is_comment = (is_comment & (not ends_line)) | (
-                ends_line & (word_at(text, first) & np.uint64(0xFFFF) == _COMMENT)
-            )
-    return lines, comments, known
+            lines += text[np.uint64(end)] == _LINE_FEED
+    return lines, known
 
 
 def _with_room(array: NDArray[Scalar], used: int, more: int) -> NDArray[Scalar]:
@@ -137,9 +130,7 @@ def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -
         cells, starts = np.empty(most, np.int32), np.empty(len(block) + 1, np.int64)
         starts[0] = 0
         data = np.frombuffer(block + bytes(_PADDING), np.uint8)
-        lines, comments, spellings = _split(
-            data, marks[0], marks[1], slots, links, keys, bounds, pool, known, cells, starts
-        )
+        lines, spellings = _split(data, marks[0], marks[1], slots, links, keys, bounds, pool, known, cells, starts)
 
         new = (pool[a:b].tobytes().decode() for a, b in pairwise(bounds[known : spellings + 1].tolist()))
         item_of = np.concatenate([item_of, vocabulary.items(map(_unquoted, new))])
@@ -147,6 +138,5 @@ def read_lines(text: Delimited, vocabulary: Vocabulary, skipped: Counter[str]) -
         if not np.array_equal(item_of, np.arange(spellings)):
             rows = Rows.of(rows.lengths, item_of[rows.items])
         ends = rows.starts[1:][rows.lengths > 0]
-        skipped["of comment"] += comments
-        skipped["without an item"] += lines - len(ends) - comments
+        skipped["with no item, or of comment"] += lines - len(ends)
         yield Rows(np.concatenate([[0], ends]), rows.items)

@@ -21,9 +21,6 @@ def other_miners(first: bytes, rest: Iterator[bytes]) -> Delimited | None:
         return replace(_as_csv(_arff_rows(_lines(first, rest))), is_table=True)
     if re.match(rb"\s*([#%].*\s+)*@(CONVERTED_FROM_|ITEM=)", start):
         return _as_csv(_spmf_rows(_lines(first, rest)))
-    lines = start.split(b"\n")[:-1]
-    if any(b" " in line for line in lines) and all(re.fullmatch(rb"[\d ]+\|\d+ *", line) for line in lines):
-        raise InputError("each line ends with | and a time, as in SPMF's timed baskets: remove those ends")
     return None
 
 
@@ -40,7 +37,7 @@ def _as_csv(rows: Iterator[list[str]]) -> Delimited:
             write(row)
         return text.getvalue().encode()
 
-    return delimited(block() or b"\n", iter(block, b""), ".csv", ",")
+    return delimited(block() or b"\n", iter(block, b""), ".csv", ",", comments=False)
 
 
 def _arff_rows(lines: Iterator[str]) -> Iterator[list[str]]:

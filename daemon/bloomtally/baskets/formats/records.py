@@ -11,6 +11,7 @@ from bloomtally.baskets.formats.text import whole_lines
 from bloomtally.errors import InputError
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson")
+_START = re.compile(rb'(?m)\A\[\s*["\[{]|^\{\s*"[^"\n]*"\s*:')  # An array, or an object with a key.
 _LINE_FEED, _SPACE, _COMMA, _QUOTE = b'\n ,"'
 _STEPS = np.zeros(256, np.int8)  # What each byte does to the depth of nesting.
 _STEPS[list(b"[{")] = 1
@@ -26,12 +27,12 @@ def json_lines(first: bytes, rest: Iterator[bytes], suffix: str) -> JsonLines | 
     """The records, or None if the text does not start as JSON does."""
     start = first[:4096].lstrip()
     pieces: Iterator[bytes] = chain([first], rest)
-    if re.match(rb"\[\s*[\[{]|\[ *\n", start):
-        pieces = _unfolded(pieces, level=1)
-    elif re.match(rb'\{ *\n|\{ *"[^\n]*[\[{,] *\n', start):
-        pieces = _unfolded(pieces, level=0)
-    elif not re.search(rb'(?m)^\{ *"[^\n]*" *:|\A\["', start) and not (suffix in _SUFFIXES and start[:1] in b"[{"):
+    if not (_START.search(start) or (suffix in _SUFFIXES and start[:1] in b"[{")):
         return None
+    if re.match(rb"\[\s*[\[{]", start):
+        pieces = _unfolded(pieces, level=1)
+    elif re.match(rb".*[\[{,] *\n", start):  # The first record goes on past its line.
+        pieces = _unfolded(pieces, level=0)
     return JsonLines(map(_named_arrays, whole_lines(pieces)))
 
 

@@ -13,7 +13,7 @@ from typing import BinaryIO, Literal, cast
 from bloomtally.baskets.formats.delimited import Delimited, delimited
 from bloomtally.baskets.formats.miners import other_miners
 from bloomtally.baskets.formats.records import JsonLines, json_lines
-from bloomtally.baskets.formats.text import decoded, whole_lines
+from bloomtally.baskets.formats.text import next_piece, whole_lines
 from bloomtally.errors import InputError, LimitError
 
 BLOCK_BYTES = 1 << 19  # A block is copied several times, which is cheap while it fits in the cache.
@@ -36,8 +36,8 @@ class Source:
         self._encoding = encoding
         self._raw = stream
         zipped = stream.peek(2).startswith(b"\x1f\x8b")
-        self._stream = cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if zipped else stream
-        self._head = self._stream.read(4)
+        self._stream = gzip.GzipFile(fileobj=stream) if zipped else stream
+        self._head = self._stream.peek(4)[:4]
         if self._head in _UNREAD:
             raise InputError(f"this is {_UNREAD[self._head]}")
 
@@ -48,29 +48,31 @@ class Source:
     def seekable(self) -> BinaryIO:
         """All the bytes, for formats that are read from their end."""
         if self._size and self._stream is self._raw:
-            self._raw.seek(0)
             return self._raw
-        return io.BytesIO(self._head + self._stream.read())
+        return io.BytesIO(self._stream.read())
 
-    def content(self, separator: str | None) -> Delimited | JsonLines | None:
+    def content(self, separator: str | None, comments: bool = False) -> Delimited | JsonLines | None:
         """The text, by its kind. None where the source is not text."""
         if self.kind != "text":
             return None
-        pieces = decoded(self._pieces(), self._encoding)
+        pieces = self._pieces()
         first = next(pieces, b"\n")
         if records := json_lines(first, pieces, self.suffix):
             return records
         blocks = whole_lines(chain([first], pieces))
         first = next(blocks, b"\n")
-        return other_miners(first, blocks) or delimited(first, blocks, self.suffix, separator)
+        return other_miners(first, blocks) or delimited(first, blocks, self.suffix, separator, comments)
 
     def _pieces(self) -> Iterator[bytes]:
-        piece = self._head + self._stream.read(BLOCK_BYTES)
-        while piece:
-            if self._size:
-                self.done = self._raw.tell() / self._size
-            yield piece
-            piece = self._stream.read(BLOCK_BYTES)
+        text = io.TextIOWrapper(self._stream, self._encoding)
+        try:
+            while piece := next_piece(text, BLOCK_BYTES):
+                if self._size:
+                    self.done = self._raw.tell() / self._size
+                yield piece
+        finally:
+            if not text.closed:
+                text.detach()  # Or it would close standard input.
 
 
 def name_of(path: Path) -> str:

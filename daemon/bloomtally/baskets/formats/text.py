@@ -1,33 +1,28 @@
 """Bytes to UTF-8 text in blocks of whole lines, none longer than the limit."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 
 from bloomtally import limits
 from bloomtally.errors import InputError, LimitError
 
+# What no editor shows: a byte-order mark, which joined files have inside too, and DOS's mark of the end.
+_UNSEEN = {"\ufeff": "", "\x1a": "", "\N{NO-BREAK SPACE}": " "}
 
-def decoded(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    """The text as UTF-8 with no byte-order mark. Every line ends with one line feed."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    data = next(pieces, b"")
-    held = ""
-    while data:
-        following = next(pieces, b"")
-        try:
-            text = held + decoder.decode(data, final=not following)
-        except UnicodeError as error:
-            raise InputError(_undecodable(error, encoding)) from error
-        if "\0" in text:
-            raise InputError("this holds zero bytes: if it is text, pass --encoding, such as utf-16-le")
-        held = "\r" if following and text.endswith("\r") else ""
-        if "\r" in text:
-            text = text.removesuffix(held).replace("\r\n", "\n").replace("\r", "\n")
-        if not following:  # DOS marks the end with a control character.
-            text = text.removesuffix("\n").removesuffix("\x1a").removesuffix("\n" * text.endswith("\x1a")) + "\n"
-        yield text.replace("\ufeff", "").replace("\N{NO-BREAK SPACE}", " ").encode()
-        data = following
+
+def next_piece(text: io.TextIOWrapper, size: int) -> bytes:
+    """So many more characters, as UTF-8."""
+    try:
+        piece = text.read(size)
+    except UnicodeError as error:
+        raise InputError(_undecodable(error, text.encoding)) from error
+    if "\0" in piece:
+        raise InputError("this holds zero bytes: if it is text, pass --encoding, such as utf-16-le")
+    shown = piece + "\n" if 0 < len(piece) < size and not piece.endswith("\n") else piece  # The end ends a line.
+    for mark, plain in _UNSEEN.items():
+        shown = shown.replace(mark, plain)
+    return shown.encode() if shown or not piece else next_piece(text, size)
 
 
 def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -43,7 +38,7 @@ def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
             size = 0
         held.append(piece[cut:])
         size += len(piece) - cut
-    if rest := b"".join(held).strip():
+    if (rest := b"".join(held)).strip():
         yield rest + b"\n"
 
 

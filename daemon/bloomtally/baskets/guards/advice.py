@@ -1,26 +1,26 @@
-"""The options that are likely to read a table which was given without them."""
+"""The options that are likely to read a table which was given without them. A guess is left to the user."""
 
 import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-from bloomtally.baskets.formats.header import Sample, folded, listing
-from bloomtally.baskets.guards.names import split_option
-from bloomtally.baskets.guards.patterns import (
-    BASKET_NAME,
-    ITEM_NAME,
-    any_list_mark,
-    are_attributes,
+from bloomtally.baskets.cells.words import above_zero
+from bloomtally.baskets.formats.header import Sample, extent, folded, listing
+from bloomtally.baskets.guards.chance import has_repeats
+from bloomtally.baskets.guards.columns import (
+    WORD,
+    are_all_flags,
     are_flags,
-    are_quantities,
     columns_in,
-    has_repeats,
-    is_serial,
+    count_up,
+    is_even,
+    is_grid,
+    kind_of,
     stray_columns,
 )
+from bloomtally.baskets.guards.headings import BASKET_NAME, ITEM_NAME, OTHER_NAME, QUANTITY_NAME
+from bloomtally.baskets.guards.lists import list_mark, split_option
 from bloomtally.errors import InputError
-
-_QUANTITY_NAME = re.compile("quantity|qty")
 
 
 def spelt(header: Sequence[str], option: str, places: Iterable[int]) -> str:
@@ -28,36 +28,46 @@ def spelt(header: Sequence[str], option: str, places: Iterable[int]) -> str:
 
 
 def table_error(header: Sequence[str], body: Sample) -> InputError:
-    return InputError(f"this is a table with the columns {listing(header, 8)}: {_advice(header, body)}")
+    return InputError(f"this is a table with the columns {listing(header, 8)}: pass{advice(header, body)}")
 
 
-def _advice(header: Sequence[str], body: Sample) -> str:
-    def named(option: str, pattern: re.Pattern[str]) -> str:
-        return spelt(header, option, _places(header, pattern)[:1])
-
-    columns = columns_in(body, len(header))
-    basket = named("--basket", BASKET_NAME)
-    item = named("--item", ITEM_NAME)
-    others = [place for place, cells in enumerate(columns) if not are_flags(cells) or (cells and not header[place])]
-    numbered = is_serial(header[-2:]) or header[-1:] == ["0"]
-    if 2 * len(others) < len(header) and any(cells and are_flags(cells) for cells in columns[1:]):
-        return "pass --layout onehot" + spelt(header, "--ignore-column", others)
-    for place, cells in enumerate(columns):
-        if mark := any_list_mark(cells):
-            several_rows = any(has_repeats(columns[key]) for key in _places(header, BASKET_NAME)[:1])
-            return f"pass{basket * several_rows}{spelt(header, '--item', [place])} {split_option(mark)}"
-    if numbered or len(header) == 1:
-        return "pass --layout wide" + spelt(header, "--ignore-column", stray_columns(header, columns))
-    if not item and are_quantities(body):
-        return "pass --layout onehot --counts if each column is an item, or else --layout attributes"
-    lines = f"{basket or ' --basket COLUMN'}{item or ' --item COLUMN'}{named('--quantity', _QUANTITY_NAME)}"
-    if item and not any(columns[place] for place in _places(header, ITEM_NAME)[:1]):  # A sample leaves lists blank.
-        return f"pass{item}{named('--quantity', _QUANTITY_NAME)}"
-    if not item and are_attributes(header, body):
-        return f"pass --layout attributes to read each cell as column=value, or else{lines} for order lines"
-    return f"pass{lines} if a row is one item of a basket, or else --layout attributes, wide or onehot"
-
-
-def _places(header: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
+def places_named(header: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
     """The columns with such a name, which may be the end of a path such as lines.sku."""
     return [place for place, name in enumerate(header) if pattern.fullmatch(re.sub(r".*\.(?=.)", "", folded(name)))]
+
+
+def advice(header: Sequence[str], body: Sample) -> str:
+    columns = columns_in(body, len(header))
+    others = [place for place in places_named(header, OTHER_NAME) if columns[place]]
+    item = places_named(header, ITEM_NAME)[:1]
+    if not item and (are_all_flags(body) or is_grid(body)):
+        return _grid_advice(header, columns, others)
+
+    strays = sorted({*others, *(place for place in stray_columns(body) if place < len(header))})
+    left = [place for place in range(len(header)) if place not in strays]
+    key = places_named(header, BASKET_NAME)[:1] or (strays[:1] if len(header) == 2 or len(strays) == 1 else [])
+    basket = spelt(header, "--basket", (place for place in key if has_repeats(columns[place])))
+    quantity = spelt(header, "--quantity", places_named(header, QUANTITY_NAME)[:1])
+    for place, cells in enumerate(columns):
+        if mark := list_mark(cells):
+            return f"{basket}{spelt(header, '--item', [place])} {split_option(mark)}"
+    if item and not columns[item[0]]:  # A sample leaves typed lists blank.
+        return spelt(header, "--item", item) + quantity
+
+    is_ragged = max(map(extent, body), default=0) > len(header) and not is_even(body)
+    is_numbered = len(header) == 1 or count_up([header[place] for place in left[-2:]])
+    is_grouped = is_even(body) and any(has_repeats(columns[place]) for place in strays)
+    if is_ragged or (is_numbered and not is_grouped):
+        return " --layout wide" + spelt(header, "--ignore-column", strays)
+    basket = spelt(header, "--basket", key) or " --basket COLUMN"
+    items = spelt(header, "--item", item or (left if len(left) == 1 else [])) or " --item COLUMN"
+    return f"{basket}{items}{quantity} if a row is one item of a basket, or else --layout attributes, wide or onehot"
+
+
+def _grid_advice(header: Sequence[str], columns: Sample, others: Sequence[int]) -> str:
+    """Beside the items there may be columns of words, and a first one of ids."""
+    unflagged = {place: set(cells) for place, cells in enumerate(columns) if not are_flags(cells)}
+    worded = (place for place, cells in unflagged.items() if 2 * sum(kind_of(c) == WORD for c in cells) > len(cells))
+    labels = {*others, *worded, *([0] if len(unflagged.get(0, ())) == len(columns[0]) > 2 else [])}
+    counts = any(any(map(above_zero, cells - {"1"})) for place, cells in unflagged.items() if place not in labels)
+    return " --layout onehot" + " --counts" * counts + spelt(header, "--ignore-column", sorted(labels))

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from shlex import quote
 
-from bloomtally.baskets.guards.patterns import ENOUGH_ROWS
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS
 from bloomtally.errors import InputError
 
 _SPREADSHEET_DIGITS = 15
-_COUNTING_DIGIT = re.compile("[1-9]")
+_NO_NUMBER = re.compile(r"\D+|[-0]+|-1")
 
 
 def rounded_error(text: object, noun: str) -> InputError:
@@ -31,14 +31,11 @@ def check_unrounded(ids: Iterable[str], noun: str) -> None:
 
 def check_no_stand_in(ids: Sequence[str], noun: str) -> None:
     """Refuse an id such as 'guest' or '0' that recurs among ids which are nothing like it."""
-    odd = Counter(text for text in ids if text == "-1" or (text and not _COUNTING_DIGIT.search(text)))
-    if max(odd.values(), default=0) < 2:
-        return
-    numbered = set(ids) - {"", *odd}
-    if len(numbered) < max(3, 3 * len(odd)):
-        return
-    for text in sorted(odd):
-        if odd[text] > 1 and not _could_be_one_of(text, numbered):
+    odd = Counter(filter(_NO_NUMBER.fullmatch, ids))
+    recurring = sorted(text for text, uses in odd.items() if uses > 1)
+    others = set(ids) - {"", *odd} if recurring else set()
+    for text in recurring if len(others) >= 3 * len(odd) else ():
+        if not _could_be_one_of(text, others):
             raise InputError(
                 f"the {noun} {text!r:.60} recurs and is unlike the others, so it seems to stand for none: "
                 f"pass --missing={quote(text)}, or give those rows ids of their own"
@@ -47,7 +44,6 @@ def check_no_stand_in(ids: Sequence[str], noun: str) -> None:
 
 def _could_be_one_of(text: str, others: set[str]) -> bool:
     """A count may start at zero, and a random code may happen to have no digit."""
-    if "0" in text and any(len(other) < 3 or re.sub(r"\D", "", other).lstrip("0") == "1" for other in others):
-        return True
-    letters = {letter for other in others for letter in other}
-    return bool(text.strip("0-1")) and set(text) <= letters and len(text) in set(map(len, others))
+    if "0" in text:
+        return any(len(other.lstrip("0")) < 3 for other in others)
+    return set(text) <= set().union(*others) and len(text) in set(map(len, others))

@@ -1,63 +1,58 @@
 """Guards against mining a header, ids or 0/1 cells as if they were items. They judge a source's first rows."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from bloomtally import limits
-from bloomtally.baskets.cells.words import number_of
-from bloomtally.baskets.formats.header import Sample, extent, folded, header_row, listing
-from bloomtally.baskets.guards.advice import spelt, table_error
-from bloomtally.baskets.guards.patterns import (
-    ENOUGH_ROWS,
-    OTHER_NAME,
-    are_attributes,
-    are_figures,
+from bloomtally.baskets.cells.words import FILLERS, flag, number_of
+from bloomtally.baskets.formats.header import Sample, extent, header_row, listing
+from bloomtally.baskets.guards.advice import advice, places_named, spelt, table_error
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS, has_repeats, unnumbered
+from bloomtally.baskets.guards.columns import (
+    are_all_flags,
     are_flags,
-    blanked,
     columns_in,
-    has_repeats,
-    holds_ids,
-    is_frame_header,
-    is_header,
-    is_known_header,
-    is_serial,
-    start_with_lengths,
+    count_up,
+    is_even,
+    is_grid,
+    kind_of,
     stray_columns,
+    unlike_columns,
 )
+from bloomtally.baskets.guards.headings import OTHER_NAME, heading_rows, is_frame_header, is_known_header
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
-_MOST_TITLE_LINES = 6
-_MANY_ROWS = 30  # Among so many rows whose names recur, a row whose names do not is no basket.
+_SUMMED_ROWS = 30
+_RENAME = "or else call the items' columns item1, item2 and so on"
+
+
+def blanked(sample: Sample, missing: Sequence[str]) -> Sample:
+    return [["" if cell in missing else cell for cell in row] for row in sample] if missing else sample
 
 
 def check_lines(sample: Sample, options: ReadOptions, spaced: bool = False) -> None:
     """Refuse what is to be read as a basket a line, and probably is not."""
     if not options.is_lines or options.layout or options.item_separator == "none":
         return
-    sample = [row[: limits.BASKET_ITEMS] for row in sample if not (row and row[0].startswith("# "))]
-    sample = blanked(sample, options.missing)
+    sample = blanked([row[: limits.BASKET_ITEMS] for row in sample], (*options.missing, *FILLERS))
     rows = [row for row in sample if any(row)]
-    mark = options.item_mark
-    if rows and (doubt := _table_doubt(rows, spaced) or _title_doubt(sample, mark) or _cell_doubt(rows, mark)):
+    if rows and (doubt := _top_doubt(sample, rows, spaced) or _column_doubt(rows)):
         raise InputError(f"{doubt}; --layout lines reads it as it is, if every cell is an item")
 
 
 def check_lists(rows: Sample, options: ReadOptions) -> None:
-    """Refuse lists that are probably the rows of a table, as csv.reader and tolist() give them."""
+    """Refuse lists that are plainly the rows of a table, as csv.reader and tolist() give them."""
     rows = [row for row in rows if any(row)]
     if options.layout or len(rows) < 3:
         return
-    first = [row[0] for row in rows]
-    rest = [cell for row in rows for cell in row[1:] if cell]
     if is_known_header(rows[0], rows[1:]) and len(set(map(len, rows))) == 1:
         doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
-    elif holds_ids(first, rest) and are_figures(first) and not are_figures(rest):
-        doubt = "the first value of each list looks like an id"
-    elif {*first, *rest} <= {"0", "1"} and min(map(len, rows)) > 2:
-        doubt = "0 and 1 look like one-hot cells"
+    elif strays := unlike_columns(rows):
+        doubt = f"value {strays[0] + 1} of each list looks like an id"
+    elif are_all_flags(rows) and any(map(has_repeats, rows)):
+        doubt = "the values look like one-hot cells"
     else:
         return
     raise InputError(
@@ -66,101 +61,105 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
     )
 
 
-def _table_doubt(rows: Sample, spaced: bool) -> str | None:
-    if not spaced and is_frame_header(rows[0], rows[1:]):  # Numbers between spaces are how miners share baskets.
-        return str(table_error(rows[0], rows[1:]))
-    for number in sorted({0, header_row(rows)}):
+def _top_doubt(sample: Sample, rows: Sample, spaced: bool) -> object:
+    widest = header_row(rows)
+    for number in 0, widest:
         header = rows[number]
         body = [row for row in rows[number + 1 :] if row != header]
-        repeated = rows[number + 1 : number + 2] == [header]
-        if not repeated and (number == 0 or len(set(map(len, body))) == 1) and is_header(header, body):
-            return str(table_error(header, body))
-    return None
-
-
-def _title_doubt(sample: Sample, mark: str) -> str | None:
-    """A few first lines unlike all the rest, where a gap or the many lines below show that this is no chance."""
-    sample = [[name for cell in row for name in (cell.split(mark) if mark else [cell]) if name] for row in sample]
-    shapes = list(map(_shapes, sample))
-    gap = re.fullmatch(rf"( *x{{1,{_MOST_TITLE_LINES}}}) +x{{4,}} *", "".join("x" if row else " " for row in sample))
-    for end in [gap.end(1)] if gap else range(1, _MOST_TITLE_LINES):
-        above = [name for row in sample[:end] for name in row]
-        below = [row for row in shapes[end:] if row]
-        apart = set().union(*shapes[:end]).isdisjoint(set().union(*below))
-        fenced = any(name.startswith("```") for name in above)
-        if (above and apart and (gap or (len(below) >= _MANY_ROWS and _recur(below)))) or fenced:
-            return f"{above[0]!r:.60} looks like a title or a header: remove it, or start its line with '# '"
-    return None
-
-
-def _shapes(row: Sequence[str]) -> set[str]:
-    """The names with their numbers masked, so that item7 is like item8."""
-    return set(re.sub(r"\d+", "0", "\0".join(map(str.strip, row))).split("\0")) - {""}
-
-
-def _recur(rows: Sequence[set[str]]) -> bool:
-    """Whether every row shares a name with another."""
-    uses = Counter(name for row in rows for name in row)
-    return all(any(uses[name] > 1 for name in row) for row in rows)
-
-
-def _cell_doubt(rows: Sample, mark: str) -> str | None:
-    cells = [cell for row in rows for cell in row if cell]
-    if are_flags(cells) and any(map(has_repeats, rows)) and len(set(map(len, rows))) == 1:
-        return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
-    first = [row[0] for row in rows]
-    before_lists = mark and min(map(extent, rows)) > 1 and not any(mark in cell for cell in first)
-    rest = [cell for row in rows for cell in row[1:] if cell]
-    if start_with_lengths(rows):
-        return "the first cell of each line counts the others: pass --no-header --layout wide --ignore-column 1"
-    if not (before_lists or holds_ids(first, rest)):
+        # Numbers between spaces are how miners share baskets.
+        is_framed = not spaced and is_frame_header(header, rows[number + 1 :])
+        is_known = is_known_header(header, body) and (number == 0 or len(set(map(len, body))) <= 2)
+        if is_framed or is_known or _heads(header, body):
+            return table_error(header, body)
+    if not (end := heading_rows(sample)):
         return None
-    if all(" " in cell for cell in first) and {cell.split()[-1].lstrip("{[(") for cell in first} & {*rest}:
-        return f"in {first[0]!r:.40} an id seems to share a cell with an item: put the separator between them"
-    if len(set(first)) < len(first):
-        remedy = "--basket 1 --item 2 if a line is one item of a basket, or else --layout wide --ignore-column 1"
-    else:
-        remedy = "--layout wide --ignore-column 1"
-    return f"the first cell of each line looks like an id: pass --no-header {remedy}"
+    if (header := sample[end - 1]) == rows[widest] and len(header) > 1:
+        return table_error(header, [row for row in rows[widest + 1 :] if row != header])
+    return f"{next(filter(None, rows[0]))!r:.60} looks like a title or a header: remove it, or start its line with '# '"
 
 
-def check_wide(header: Sequence[str], body: Sample, places: Sequence[int]) -> None:
-    """Refuse a wide table whose columns at these places do not all hold items."""
+def _heads(header: Sequence[str], body: Sample) -> bool:
+    """Whether the rows are a table's, and this one is not like them."""
+    if not body or any(len(row) != len(header) for row in body):
+        return False
+    if are_all_flags(body) or is_grid(body):
+        return all(header[1:]) and not has_repeats(header) and sum(flag(name) is None for name in header) > 1
+    return any(kind_of(header[place]) != kind_of(body[0][place]) for place in stray_columns(body))
+
+
+def _column_doubt(rows: Sample) -> str | None:
+    if are_all_flags(rows) and any(map(has_repeats, rows)):
+        return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
+    ids, _, items = zip(*(row[0].partition(" ") for row in rows), strict=True)
+    if _are_ids(ids) and all(items) and {item.lstrip("{[(") for item in items} & {*chain(*(row[1:] for row in rows))}:
+        return f"in {rows[0][0]!r:.40} an id seems to share a cell with an item: put the separator between them"
+    if strays := stray_columns(rows):
+        numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
+        remedy = f"--no-header{advice(numbers, rows)}"
+        return f"cell {strays[0] + 1} of each line looks like an id, a date or a count: pass {remedy}"
+    turned = [row[: extent(row)][::-1] for row in rows]
+    if 0 in (unlike_columns if has_repeats([row[0] for row in turned]) else stray_columns)(turned):
+        return f"each line ends with something like {turned[0][0]!r:.40}, which is unlike the items: remove it"
+    return None
+
+
+def _are_ids(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells) > 3 and len(set(map(unnumbered, cells))) == 1
+
+
+def check_header(header: Sequence[str], body: Sample, places: Sequence[int]) -> None:
+    """Refuse a first row that is data, by its cells at these places."""
+    cells = {row[place] for row in body for place in places if place < len(row)}
+    if recurring := cells.intersection(header[place] for place in places) - {""}:
+        raise InputError(f"the first row holds {min(recurring)!r}, as others do, so it is no header: pass --no-header")
+
+
+def check_wide(header: Sequence[str], body: Sample, places: Sequence[int], named: bool) -> None:
+    """Refuse a wide table whose columns at these places do not all hold items. `named` says that it has a header."""
     names = [header[place] for place in places]
     rows = [[row[place] for place in places if place < len(row)] for row in body]
+    rows = [row for row in rows if any(row)]
     columns = columns_in(rows, len(places))
-    cells = {cell for column in columns for cell in column}
-    numbered = is_serial(list(filter(None, names))) or names[-1:] == ["0"]
-    if recurring := [name for name in names if name in cells and not numbered]:
-        raise InputError(f"the first row holds the item {recurring[0]!r}, so it is no header: pass --no-header")
-    if len(body) > 1 and len(places) > 1 and cells and are_flags(cells):
+    series = [place for place, name in enumerate(names) if unnumbered(name) == unnumbered(names[-1])]
+    if not count_up([names[place] for place in series]):
+        series = []
+    if named and not series:
+        check_header(header, body, places)
+    if len(rows) > 1 and are_all_flags(rows):
         raise InputError("the cells are all yes or no: pass --layout onehot")
-    if are_attributes(names, rows) and any(map(has_repeats, rows)):
+    if not series and is_even(rows) and any(map(has_repeats, rows)):
         raise InputError(
             "the same value stands in several columns of a row, where it may mean different things: "
-            "pass --layout attributes, or else call the items' columns item1, item2 and so on"
+            f"pass --layout attributes, {_RENAME}"
         )
-    if strays := [0] if start_with_lengths(rows) else stray_columns(names, columns):
+    if series and named:
+        strays = [
+            place for place, name in enumerate(names) if place not in series and columns[place] and (name or not place)
+        ]
+    else:
+        strays = [place for place in places_named(names, OTHER_NAME) if names[place] or not place] or stray_columns(
+            rows
+        )
+    if strays:
         raise InputError(
             f"column {names[strays[0]]!r} holds {listing(columns[strays[0]][:3])}, which look unlike items: "
-            f"pass{spelt(header, '--ignore-column', (places[stray] for stray in strays))}, "
-            "or else call the items' columns item1, item2 and so on"
+            f"pass{spelt(header, '--ignore-column', (places[stray] for stray in strays))}, {_RENAME}"
         )
 
 
 def check_counts(header: Sequence[str], body: Sample, places: Sequence[int]) -> None:
     """Refuse a table of quantities with a column of ids or totals among those at these places."""
     columns = columns_in(body, len(header))
+    named = places_named(header, OTHER_NAME)
     for place in places:
         cells = columns[place]
         unique = len(set(cells)) == len(body) >= ENOUGH_ROWS and place == 0
-        named = OTHER_NAME.fullmatch(folded(header[place]))
-        if not are_flags(cells) and (unique or named or (place == places[-1] and _sums_up(body, places))):
+        if not are_flags(cells) and (unique or place in named or (place == places[-1] and _sums_up(body, places))):
             remedy = spelt(header, "--ignore-column", [place])
             raise InputError(f"column {header[place]!r} does not look like an item: pass{remedy}")
 
 
 def _sums_up(body: Sample, places: Sequence[int]) -> bool:
     """Whether in every row the last of these columns is the sum of the others."""
-    rows = [[number_of(row[place]) for place in places] for row in body[:_MANY_ROWS] if len(row) > places[-1]]
+    rows = [[number_of(row[place]) for place in places] for row in body[:_SUMMED_ROWS] if len(row) > places[-1]]
     return len(places) > 2 and len(rows) > 3 and all(math.isclose(sum(row[:-1]), row[-1]) for row in rows)

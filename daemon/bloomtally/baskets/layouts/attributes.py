@@ -1,13 +1,13 @@
 """Batches in which each column is an attribute of its row. A cell is the item `column=value`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from shlex import quote
 
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.lists import name_in, parts_of
+from bloomtally.baskets.cells.lists import Splitter, name_in
 from bloomtally.baskets.cells.series import distinct, trimmed
 from bloomtally.baskets.cells.words import is_missing
 from bloomtally.baskets.chunk import canonical
@@ -45,9 +45,9 @@ class Attributes:
             if name := binned.get(int(column.name)):
                 self._numbers[name].append(self._values(column, name))
 
-    def items(self, columns: Sequence[pl.Series], header: Sequence[str]) -> Rows:
+    def items(self, columns: Sequence[pl.Series], header: Sequence[str], splitter: Callable[[str], Splitter]) -> Rows:
         binned = self._binned(header)
-        cells = [found for column in columns for found in self._cells(column, header, binned)]
+        cells = [found for column in columns for found in self._cells(column, header, binned, splitter(column.name))]
         rows, items = zip(*cells, strict=True)
         return Rows.scattered(len(columns[0]), np.concatenate(rows), np.concatenate(items))
 
@@ -55,14 +55,14 @@ class Attributes:
         return {column_of(header, name, "--bins"): name for name in self._bins}
 
     def _cells(
-        self, column: pl.Series, header: Sequence[str], binned: dict[int, str]
+        self, column: pl.Series, header: Sequence[str], binned: dict[int, str], splitter: Splitter
     ) -> Iterator[tuple[Indices, Items]]:
         place = int(column.name)
         if place in binned:
             rows, values, places = self._ranges(column, binned[place])
             yield rows, self._named(values, header, place)[places]
             return
-        for part in parts_of(column, self._options.item_mark):
+        for part in splitter.parts(column):
             values, places = distinct(part.values)
             values = list(map(name_in, values)) if part.printed else values
             yield part.rows, self._named(values, header, place)[places]

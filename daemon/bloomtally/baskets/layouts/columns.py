@@ -10,8 +10,7 @@ from bloomtally.baskets.formats.header import Sample, column_of, listing
 from bloomtally.baskets.formats.tables import Table
 from bloomtally.baskets.guards import shape
 from bloomtally.baskets.guards.advice import table_error
-from bloomtally.baskets.guards.names import split_option
-from bloomtally.baskets.guards.patterns import any_list_mark, blanked
+from bloomtally.baskets.guards.lists import list_mark, split_option
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
@@ -64,12 +63,15 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
         if item == columns.order:
             raise InputError(f"--order-id and --item both name column {header[item]!r}")
         if not (columns.key or options.item_separator or (table.dtypes and table.dtypes[item] == pl.List)):
-            if mark := any_list_mark([row[item] for row in sample if item < len(row)]):
+            if mark := list_mark([row[item] for row in sample if item < len(row)]):
                 raise InputError(f"cells seem to list several items: pass {split_option(mark)}")
             raise InputError(
                 "--item needs --basket for the basket ids, or --item-separator for lists: "
                 f"the columns are {listing(header)}"
             )
+        if not (table.dtypes or options.no_header or options.item in header):
+            for used in item, *columns.key:
+                shape.check_header(header, sample, [used])
         spare = [0] if item and not (columns.labels or table.dtypes) else []  # Where a row of totals has its label.
         return replace(columns, items=[item], ignored=columns.ignored + spare)
 
@@ -77,7 +79,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
     if not columns.items:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
     if options.layout == "wide":
-        shape.check_wide(header, blanked(sample, options.missing), columns.items)
+        shape.check_wide(header, shape.blanked(sample, options.missing), columns.items, named=not options.no_header)
     elif columns.onehot:
         shape.check_counts(header, sample, columns.items if options.counts else [])
         noes = (cell for cell in _cells(sample, columns) if flag(cell) is False and not is_missing(cell))

@@ -33,11 +33,14 @@ def flagged_items(
     if None in meanings:
         first = int(np.argmax(places == meanings.index(None)))
         place, cell = int(columns[held[first]].name), spellings[places[first]]
+        unclear = np.array([meaning is None for meaning in meanings])[places] & (held == held[first])
+        ignoring = f"pass --ignore-column {shlex.quote(header[place] or str(place + 1))}"
+        remedy = "pass --counts if the cells are quantities" if above_zero(cell) else "write 1 for yes and 0 for no"
+        if 2 * unclear.sum() > len(numbers):
+            remedy = f"{ignoring} if that is no item, or else {remedy.removeprefix('pass ')}"
         raise InputError(
             f"row {numbers[int(rows[first])]} has {cell!r:.40} in column {header[place]!r}, "
-            "which is neither yes nor no: "
-            f"pass --ignore-column {shlex.quote(header[place] or str(place + 1))} if that is no item"
-            + ("" if above_zero(cell) is None else ", or --counts if the cells are quantities")
+            f"which is neither yes nor no: {remedy}"
         )
     yes = np.array(meanings, bool)[places]
     items = vocabulary.items(header[int(column.name)] for column in columns)[held[yes]]

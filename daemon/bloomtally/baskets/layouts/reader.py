@@ -1,8 +1,9 @@
 """Tables to baskets: each row's items, time, group and order."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 
 from bloomtally.baskets.cells.dates import NO_HOUR, Clock
 from bloomtally.baskets.cells.ids import order_ids
-from bloomtally.baskets.cells.lists import are_empty_lists
+from bloomtally.baskets.cells.lists import Splitter
 from bloomtally.baskets.cells.series import distinct, run_starts, runs
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.ids import check_no_stand_in
@@ -39,6 +40,7 @@ class _Open:
     columns: Columns
     clock: Clock
     keys: KeyReader
+    splitter: Callable[[str], Splitter]  # By a column's name in a batch.
 
 
 class TableReader:
@@ -74,7 +76,14 @@ class TableReader:
         self._skipped["above the header"] += table.titles
         row_filter = RowFilter(table, columns, options, self._skipped)
         clock = Clock(options.time or "", options.time_format)
-        current = _Open(self._tables, table, columns, clock, KeyReader(table, columns, options, self._skipped))
+
+        @cache
+        def splitter(name: str) -> Splitter:
+            return Splitter(options.item_mark, (row[int(name)] for row in table.sample if int(name) < len(row)))
+
+        current = _Open(
+            self._tables, table, columns, clock, KeyReader(table, columns, options, self._skipped), splitter
+        )
         for whole in map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items}))):
             if not len(whole):
                 continue
@@ -120,7 +129,7 @@ class TableReader:
         if not len(batch):
             return
         columns = current.columns
-        rows, kept = self._contents(batch, current.table, columns)
+        rows, kept = self._contents(batch, current)
         if not kept.all():
             rows, batch, places = rows.take(kept), batch.filter(kept), places[kept]
         if keys and len(rows):
@@ -187,9 +196,11 @@ class TableReader:
             return rows
         return replace(rows, groups=np.where(rows.groups == BLANK, self._vocabulary.groups([""]), rows.groups))
 
-    def _contents(self, batch: pl.DataFrame, table: Table, columns: Columns) -> tuple[Rows, Mask]:
+    def _contents(self, batch: pl.DataFrame, current: _Open) -> tuple[Rows, Mask]:
         """Each row's items, and whether it counts. A row of noes or an empty list is an empty basket."""
         options = self._options
+        table = current.table
+        columns = current.columns
         late = [name for name in batch.columns[1:] if int(name) >= len(table.header)]
         cells = batch.select(*map(str, columns.items), *late).get_columns()
         if columns.onehot:
@@ -197,15 +208,12 @@ class TableReader:
             kept = valued | (not columns.spells_no)
         else:
             if options.layout == "attributes":
-                rows = self._attributes.items(cells, table.header)
+                rows = self._attributes.items(cells, table.header, current.splitter)
             else:
-                rows = self._named.items(cells)
+                rows = self._named.items(cells, current.splitter)
             kept = rows.lengths > 0
-            for column in cells:
-                if column.dtype == pl.List:
-                    kept |= column.is_not_null().to_numpy()
-                elif options.item_mark and column.dtype == pl.String:
-                    kept |= are_empty_lists(column).to_numpy()
+            for column in () if kept.all() else cells:
+                kept |= current.splitter(column.name).are_lists(column)
         self._skipped["without an item"] += len(kept) - int(np.count_nonzero(kept))
         return rows, kept
 

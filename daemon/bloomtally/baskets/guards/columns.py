@@ -1,0 +1,99 @@
+"""What a sample's columns hold: items, a grid of flags or quantities, or something else such as ids."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby, pairwise
+
+from bloomtally.baskets.cells.words import flag
+from bloomtally.baskets.formats.header import Sample, extent
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS, is_odd_column, unnumbered
+
+WORD = "word"
+_FIGURE = re.compile(r"[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time.
+_NUMBERED = re.compile(r"(\D*)(\d{1,18})")
+_FEWEST_IDS = 4
+_MOST_ROWS_AN_ID = 20
+_NEARLY_ALL = 0.9
+
+
+def columns_in(rows: Sample, width: int = 0) -> list[list[str]]:
+    width = width or max(map(len, rows), default=0)
+    return [[row[place] for row in rows if place < len(row) and row[place]] for place in range(width)]
+
+
+def kind_of(cell: str) -> str:
+    """A word, or a figure of some form. A frame saves only its columns with gaps as floats."""
+    return unnumbered(cell.lstrip("-").removesuffix(".0")) if _FIGURE.fullmatch(cell) else WORD
+
+
+def are_flags(cells: Iterable[str]) -> bool:
+    return all(flag(cell) is not None for cell in set(cells))
+
+
+def is_grid(rows: Sample) -> bool:
+    """Whether most cells are flags or numbers, and many rows have a no before a yes, and repeat one of the two."""
+
+    def is_ticked(row: Sequence[str]) -> bool:
+        flags = [flag(cell) for cell in row]
+        noes = [said is False for said in flags]
+        return noes != sorted(noes) and max(flags.count(True), flags.count(False)) > 1
+
+    words = sum(flag(cell) is None and kind_of(cell) == WORD for row in rows for cell in row[1:])
+    is_table = len(set(map(len, rows))) == 1
+    return is_table and 4 * words <= sum(map(len, rows)) and 4 * sum(map(is_ticked, rows)) > len(rows)
+
+
+def are_all_flags(rows: Sample) -> bool:
+    return len(set(map(len, rows))) == 1 and len(rows[0]) > 1 and are_flags(set().union(*rows))
+
+
+def count_up(cells: Sequence[str]) -> bool:
+    """As T1, T2, T3 do."""
+    numbered = [match for cell in cells if (match := _NUMBERED.fullmatch(cell))]
+    steps = {(a[1] == b[1], int(b[2]) - int(a[2])) for a, b in pairwise(numbered)}
+    return len(numbered) == len(cells) and steps == {(True, 1)}
+
+
+def is_even(rows: Sample) -> bool:
+    return len(set(map(extent, rows))) == 1
+
+
+def unlike_columns(rows: Sample) -> list[int]:
+    """The columns that are all of a kind which the items are not, as ids and dates among words."""
+    if sum(extent(row) > 1 for row in rows) < _NEARLY_ALL * len(rows):
+        return []
+    kind = {cell: kind_of(cell) for cell in set().union(*rows)}
+    columns = [Counter(map(kind.__getitem__, cells)) for cells in columns_in(rows)]
+    uses = sum(columns, Counter({WORD: 1}))
+    usual = max(uses, key=uses.__getitem__)
+    plain = [max(kinds, key=kinds.__getitem__, default=usual) for kinds in columns]
+    items = sum((kinds for kinds, main in zip(columns, plain, strict=True) if main == usual), Counter[str]())
+
+    def is_unlike(kinds: Counter[str], main: str) -> bool:
+        return _NEARLY_ALL * kinds.total() <= kinds[main] and items[main] < (1 - _NEARLY_ALL) * items.total()
+
+    filled = (
+        place for place, kinds in enumerate(columns) if kinds.total() >= max(_FEWEST_IDS, _NEARLY_ALL * len(rows))
+    )
+    return [place for place in filled if is_unlike(columns[place], plain[place])]
+
+
+def stray_columns(rows: Sample) -> list[int]:
+    """The columns that hold something else than items."""
+    return sorted({*unlike_columns(rows), *([0] if _start_with_ids(rows) else [])})
+
+
+def _start_with_ids(rows: Sample) -> bool:
+    first = [row[0] for row in rows]
+    rest = [[cell.removesuffix(".0") for cell in row[1:]] for row in rows]
+    if len(set(first)) < _FEWEST_IDS or not all(map(any, rest)):
+        return False
+    if count_up(first) or first == [str(extent(row)) for row in rest]:
+        return True
+    runs = [cell for cell, _ in groupby(first)]
+    is_grouped = is_even(rows) and len(runs) == len(set(runs)) <= 0.8 * len(first)  # As order lines are.
+    signs = count_up(runs) + set(runs).isdisjoint(set().union(*rest))
+    if is_grouped and signs * len(runs) >= ENOUGH_ROWS:
+        return True
+    return _MOST_ROWS_AN_ID * len(set(first)) >= len(first) and is_odd_column(first, rest)
