@@ -13,7 +13,7 @@ from bloomtally.baskets.formats.delimited import SPACES, Delimited
 from bloomtally.baskets.formats.lines import read_lines
 from bloomtally.baskets.formats.source import STANDARD_INPUT, Source, check_readable, name_of, opened, size_of
 from bloomtally.baskets.guards.advice import table_error
-from bloomtally.baskets.guards.shape import check_lines
+from bloomtally.baskets.guards.lines import check_lines
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import Rows
 from bloomtally.baskets.tally import Tally

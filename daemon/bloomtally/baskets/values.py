@@ -12,7 +12,7 @@ import numpy as np
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.guards.ids import check_no_stand_in, check_unrounded
-from bloomtally.baskets.guards.shape import check_lists
+from bloomtally.baskets.guards.lines import check_lists
 from bloomtally.baskets.ids import order_id_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import CHUNK_BASKETS, Rows

@@ -11,7 +11,7 @@ from bloomtally.baskets.formats.delimited import SPACES, Delimited, most_cells, 
 from bloomtally.baskets.formats.header import Sample, header_row
 from bloomtally.baskets.formats.tables import ROW, Table, gathered, numbered, sample_of
 from bloomtally.baskets.guards.headings import is_known_header
-from bloomtally.baskets.guards.shape import check_lines
+from bloomtally.baskets.guards.lines import check_lines
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError, LimitError
 from bloomtally.native.threads import each

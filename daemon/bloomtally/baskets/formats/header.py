@@ -22,6 +22,10 @@ def extent(row: Sequence[str]) -> int:
     return max((place for place, cell in enumerate(row, 1) if cell), default=0)
 
 
+def blanked(sample: Sample, words: Sequence[str]) -> Sample:
+    return [["" if cell in words else cell for cell in row] for row in sample] if words else sample
+
+
 def searched_names(wanted: Sequence[str]) -> set[str]:
     """A number may be a column's place, and is found in any row."""
     return {folded(name) for name in wanted if name and not name.isdecimal()}

@@ -40,7 +40,8 @@ def advice(header: Sequence[str], body: Sample) -> str:
     columns = columns_in(body, len(header))
     others = [place for place in places_named(header, OTHER_NAME) if columns[place]]
     item = places_named(header, ITEM_NAME)[:1]
-    if not item and (are_all_flags(body) or is_grid(body)):
+    beside = [[cell for place, cell in enumerate(row) if place not in others] for row in body]
+    if not item and (are_all_flags(beside) or is_grid(beside)):
         return _grid_advice(header, columns, others)
 
     strays = sorted({*others, *(place for place in stray_columns(body) if place < len(header))})

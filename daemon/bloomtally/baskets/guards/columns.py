@@ -7,12 +7,12 @@ from itertools import groupby, pairwise
 
 from bloomtally.baskets.cells.words import flag
 from bloomtally.baskets.formats.header import Sample, extent
-from bloomtally.baskets.guards.chance import ENOUGH_ROWS, is_odd_column, unnumbered
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS, has_repeats, is_odd_column, unnumbered
 
 WORD = "word"
 _FIGURE = re.compile(r"[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time.
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
-_FEWEST_IDS = 4
+FEWEST_IDS = 4
 _MOST_ROWS_AN_ID = 20
 _NEARLY_ALL = 0.9
 
@@ -60,36 +60,50 @@ def is_even(rows: Sample) -> bool:
 
 
 def unlike_columns(rows: Sample) -> list[int]:
-    """The columns that are all of a kind which the items are not, as ids and dates among words."""
-    if sum(extent(row) > 1 for row in rows) < _NEARLY_ALL * len(rows):
+    """The full columns that are all of a kind which the items are not, as ids and dates among words."""
+    full = max(FEWEST_IDS, _NEARLY_ALL * len(rows))
+    if sum(extent(row) > 1 for row in rows) < full:
         return []
-    kind = {cell: kind_of(cell) for cell in set().union(*rows)}
-    columns = [Counter(map(kind.__getitem__, cells)) for cells in columns_in(rows)]
-    uses = sum(columns, Counter({WORD: 1}))
-    usual = max(uses, key=uses.__getitem__)
-    plain = [max(kinds, key=kinds.__getitem__, default=usual) for kinds in columns]
-    items = sum((kinds for kinds, main in zip(columns, plain, strict=True) if main == usual), Counter[str]())
+    kinds = {cell: kind_of(cell) for cell in set().union(*rows)}
+    columns = [Counter(map(kinds.__getitem__, cells)) for cells in columns_in(rows)]
+    usual = _commonest(sum(columns, Counter([WORD])))
+    items = sum((column for column in columns if _commonest(column) == usual), Counter[str]())
+    return [
+        place
+        for place, column in enumerate(columns)
+        if column[kind := _commonest(column)] >= full and items[kind] < (1 - _NEARLY_ALL) * items.total()
+    ]
 
-    def is_unlike(kinds: Counter[str], main: str) -> bool:
-        return _NEARLY_ALL * kinds.total() <= kinds[main] and items[main] < (1 - _NEARLY_ALL) * items.total()
 
-    filled = (
-        place for place, kinds in enumerate(columns) if kinds.total() >= max(_FEWEST_IDS, _NEARLY_ALL * len(rows))
-    )
-    return [place for place in filled if is_unlike(columns[place], plain[place])]
+def _commonest(kinds: Counter[str]) -> str:
+    return max(kinds, key=kinds.__getitem__, default=WORD)
 
 
 def stray_columns(rows: Sample) -> list[int]:
     """The columns that hold something else than items."""
-    return sorted({*unlike_columns(rows), *([0] if _start_with_ids(rows) else [])})
+    columns = enumerate(columns_in(rows) if all(extent(row) > 1 for row in rows) else [])
+    counting = (place for place, cells in columns if len(cells) == len(rows) >= FEWEST_IDS and count_up(cells))
+    return sorted({*unlike_columns(rows), *counting, *([0] if _start_with_ids(rows) else [])})
+
+
+def stray_end(rows: Sample) -> str | None:
+    """The same for the last cells of rows that differ in length, which no option can leave out."""
+    turned = [row[: extent(row)][::-1] for row in rows]
+    if is_even(rows) or not turned:
+        return None
+    last = [row[0] for row in turned]
+    if 0 in (unlike_columns(turned) if has_repeats(last) else stray_columns(turned)):  # Sorted items end alike.
+        return f"each row ends with something like {last[0]!r:.40}, which is unlike the items: remove it"
+    return None
 
 
 def _start_with_ids(rows: Sample) -> bool:
+    """Whether the first cells count the items, group the rows, or are foreign to the other cells."""
     first = [row[0] for row in rows]
     rest = [[cell.removesuffix(".0") for cell in row[1:]] for row in rows]
-    if len(set(first)) < _FEWEST_IDS or not all(map(any, rest)):
+    if len(set(first)) < FEWEST_IDS or not all(map(any, rest)):
         return False
-    if count_up(first) or first == [str(extent(row)) for row in rest]:
+    if first == [str(extent(row)) for row in rest]:
         return True
     runs = [cell for cell, _ in groupby(first)]
     is_grouped = is_even(rows) and len(runs) == len(set(runs)) <= 0.8 * len(first)  # As order lines are.

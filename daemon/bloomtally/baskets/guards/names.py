@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
 
@@ -21,12 +20,14 @@ _PADDING = (*FILLERS, "0", "Total", "TOTAL", "Subtotal", "SUBTOTAL")
 
 _JUDGED = 1000  # Names enough to show which mark parts the items of a list.
 _FEWEST_BASKETS = 4
+_MANY = 0.4
 _NEARLY_ALL = 0.9
 
 _MARKED = re.compile(r"""[\[\](){}'"<#:]|\d[eE.]|\d ?x|x ?\d""")
 _LITERAL = re.compile(r"""\w*[\[({]+ ?(\w+=|np\.\w+\(|u)?['"]""")
 _ENCLOSED = re.compile(r"""[bu]?[\[({<'"=#:].*[\])}>'":]""", re.DOTALL)
 _WEIGHT = re.compile(r"^\d+ ?x |(: ?|\(| x ?)-?[\d.]+\)?$")
+_TAG = re.compile(r"[\d.]*[:(<\[] ?[-\d.:]+[)>\]]?|#\w+:")  # A number that is no part of a word, as in 12:3 or <3>.
 _REMARK = re.compile(r"[^a0]{3}|.{5}")  # The form of a rule, or of a sentence with numbers or marks.
 _ROUNDED = re.compile(ROUNDED)
 _TOTAL = re.compile(TOTAL)
@@ -62,15 +63,11 @@ class NameGuard:
         return f"{doubt}; --item-separator none keeps such names, if they are your items" if doubt else None
 
     def _syntax(self, marked: dict[str, int], names: int, baskets: int) -> str | None:
-        """No name starts with a bracket and a quote. Other code is in most names and baskets, or a tag on each."""
+        """No name starts with a bracket and a quote. Other code must be in most baskets, and in many names."""
         found = list(filter(_LITERAL.match, marked))
-        if len(found) <= self._listed:
+        if len(found) <= self._listed:  # The caller may have listed one such name on purpose.
             found = [name for name in marked if _ENCLOSED.fullmatch(name) or depths(name)[-1]]
-            forms = Counter[str]()
-            for name in found:
-                forms[form_of(name)] += marked[name]
-            is_tag = max(forms.values(), default=0) >= max(baskets, _FEWEST_BASKETS + 1)
-            if not is_tag and (len(found) < max(2, 0.4 * names) or 2 * forms.total() <= baskets):
+            if len(found) < max(2, _MANY * names) or 2 * sum(marked[name] for name in found) <= baskets:
                 return None
         remedy = "pass --item-separator ',' if a cell is a list"
         if self._options.item_separator or self._listed:
@@ -97,28 +94,26 @@ class NameGuard:
 
 
 def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
-    """An item may be called NA, but then it does not end every basket that holds it."""
-    if holders[item] < 2:
-        return False
-    is_common = 3 * holders[item] > len(chunk)
-    if word in MACHINE_WORDS and is_common:
+    """An item may be called NA, but then it does not come last in every basket that holds it."""
+    if word in MACHINE_WORDS and 3 * holders[item] > max(len(chunk), 3):
         return True
-    held = chunk.items == item
-    follows = np.append(held[:-1], False)
-    follows[chunk.starts[1:] - 1] = False  # A basket's last item has no follower.
-    after_others = held[1:] & ~np.isin(np.arange(1, len(held)), chunk.starts)
-    return not (follows[:-1] & ~held[1:]).any() and after_others.sum() >= max(_FEWEST_BASKETS, len(chunk) / 5)
+    held = np.flatnonzero(chunk.items == item)
+    basket = np.searchsorted(chunk.starts, held, "right") - 1
+    followers = chunk.items[held[held + 1 < chunk.starts[basket + 1]] + 1]
+    padded = np.count_nonzero(held > chunk.starts[basket])
+    return bool((followers == item).all() and padded >= max(_FEWEST_BASKETS, len(chunk) / 5))
 
 
 def _weights(marked: dict[str, int], baskets: int, items: int) -> str | None:
-    """One size:42 in each basket is a name, and so is sku:42 throughout. Weights follow numbers, or most names."""
-    stems = {name: _WEIGHT.sub("", name) for name in filter(_WEIGHT.search, marked)}
-    on_numbers = sum(marked[name] for name, stem in stems.items() if not re.search(r"[^\W\d]", stem))
-    on_all = len(set(stems.values())) > 1 and sum(map(marked.__getitem__, stems)) >= _NEARLY_ALL * items
-    if not on_all and on_numbers < max(_NEARLY_ALL * baskets, 2):
-        return None
+    """One size:42 in each basket is a name, and so is sku:42 throughout. Weights follow nearly all names."""
+    found = list(filter(_TAG.fullmatch, marked))
+    if sum(marked[name] for name in found) < max(_NEARLY_ALL * baskets, _FEWEST_BASKETS):
+        found = list(filter(_WEIGHT.search, marked))
+        stems = {_WEIGHT.sub("", name) for name in found}
+        if len(stems) < 2 or sum(marked[name] for name in found) < _NEARLY_ALL * items:
+            return None
     return (
-        f"names such as {listing(list(stems)[:2])} look like weights or counts: "
+        f"names such as {listing(found[:2])} look like weights or counts, or positions: "
         "keep only the items that were bought, without those numbers"
     )
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from bloomtally.baskets.cells.words import flag, is_missing
-from bloomtally.baskets.formats.header import Sample, column_of, listing
+from bloomtally.baskets.formats.header import Sample, blanked, column_of, listing
 from bloomtally.baskets.formats.tables import Table
-from bloomtally.baskets.guards import shape
 from bloomtally.baskets.guards.advice import table_error
+from bloomtally.baskets.guards.lines import check_lists
 from bloomtally.baskets.guards.lists import list_mark, split_option
+from bloomtally.baskets.guards.tables import check_counts, check_header, check_wide
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
@@ -71,7 +72,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
             )
         if not (table.dtypes or options.no_header or options.item in header):
             for used in item, *columns.key:
-                shape.check_header(header, sample, [used])
+                check_header(header, sample, [used])
         spare = [0] if item and not (columns.labels or table.dtypes) else []  # Where a row of totals has its label.
         return replace(columns, items=[item], ignored=columns.ignored + spare)
 
@@ -79,14 +80,14 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
     if not columns.items:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
     if options.layout == "wide":
-        shape.check_wide(header, shape.blanked(sample, options.missing), columns.items, named=not options.no_header)
+        check_wide(header, blanked(sample, options.missing), columns.items, has_header=not options.no_header)
     elif columns.onehot:
-        shape.check_counts(header, sample, columns.items if options.counts else [])
+        check_counts(header, sample, columns.items if options.counts else [])
         noes = (cell for cell in _cells(sample, columns) if flag(cell) is False and not is_missing(cell))
         return replace(columns, spells_no=not table.dtypes and any(noes))
     elif options.layout is None and (table.dtypes or not options.is_lines):
         if len(header) == 1 and table.dtypes and table.dtypes[0] == pl.List:
-            shape.check_lists(table.sample, options)
+            check_lists(table.sample, options)
         return _by_types(table, sample, columns)
     return columns
 

@@ -1,0 +1,115 @@
+"""Guards against reading a table as a basket a line. They judge a source's first rows."""
+
+from collections.abc import Sequence
+from itertools import chain, groupby
+
+from bloomtally import limits
+from bloomtally.baskets.cells.words import FILLERS, flag
+from bloomtally.baskets.formats.header import Sample, blanked, header_row, listing
+from bloomtally.baskets.guards.advice import advice, table_error
+from bloomtally.baskets.guards.chance import has_repeats, unnumbered
+from bloomtally.baskets.guards.columns import (
+    FEWEST_IDS,
+    are_all_flags,
+    is_grid,
+    kind_of,
+    stray_columns,
+    stray_end,
+    unlike_columns,
+)
+from bloomtally.baskets.guards.headings import heading_rows, is_frame_header, is_known_header
+from bloomtally.baskets.guards.lists import list_mark
+from bloomtally.baskets.options import ReadOptions
+from bloomtally.errors import InputError
+
+
+def check_lines(sample: Sample, options: ReadOptions, spaced: bool = False) -> None:
+    """Refuse what is to be read as a basket a line, and probably is not."""
+    if not options.is_lines or options.layout or options.item_separator == "none":
+        return
+    sample = blanked([row[: limits.BASKET_ITEMS] for row in sample], (*options.missing, *FILLERS))
+    rows = [row for row in sample if any(row)]
+    if rows and (doubt := _header_doubt(rows, spaced) or _title_doubt(sample, rows) or _column_doubt(rows)):
+        raise InputError(f"{doubt}; --layout lines reads it as it is, if every cell is an item")
+
+
+def check_lists(rows: Sample, options: ReadOptions) -> None:
+    """Refuse lists that are plainly the rows of a table, as csv.reader and tolist() give them."""
+    rows = [row for row in rows if any(row)]
+    if options.layout or len(rows) < 3:
+        return
+    if is_known_header(rows[0], rows[1:]) and len(set(map(len, rows))) == 1:
+        doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
+    elif strays := unlike_columns(rows):
+        doubt = f"value {strays[0] + 1} of each list looks like an id"
+    elif _are_ticks(rows):
+        doubt = "the values look like one-hot cells"
+    else:
+        return
+    raise InputError(
+        f"{doubt}: read the rows as a frame or a table with named columns; "
+        "--layout lines reads them as they are, if every value is an item"
+    )
+
+
+def _header_doubt(rows: Sample, spaced: bool) -> InputError | None:
+    """The header is the first row, or below titles the first that is as wide as all the rest."""
+    for number in sorted({0, header_row(rows)}):
+        header = rows[number]
+        body = [row for row in rows[number + 1 :] if row != header]
+        is_full = bool(body) and all(len(row) == len(header) for row in body)
+        # Numbers between spaces are how miners share baskets.
+        is_framed = not spaced and is_frame_header(header, rows[number + 1 :])
+        if (
+            is_framed
+            or (is_full and _heads(header, body))
+            or ((is_full or not number) and is_known_header(header, body))
+        ):
+            return table_error(header, body)
+    return None
+
+
+def _heads(header: Sequence[str], body: Sample) -> bool:
+    """Whether the rows are a table's, and this one is not like them."""
+    if are_all_flags(body) or is_grid(body):
+        return all(header[1:]) and not has_repeats(header) and sum(flag(name) is None for name in header) > 1
+    return any(kind_of(header[place]) != kind_of(body[0][place]) for place in stray_columns(body))
+
+
+def _title_doubt(sample: Sample, rows: Sample) -> InputError | str | None:
+    blocks = [len(list(block)) for is_filled, block in groupby(sample, any) if is_filled]
+    if len(blocks) >= FEWEST_IDS and max(blocks) > 1 and max(map(len, rows)) == 1 and not list_mark(chain(*rows)):
+        return "blank lines seem to part the baskets: write each basket on one line"
+    if not (end := heading_rows(sample)):
+        return None
+    header = sample[end - 1]
+    if len(header) > 1 and header == rows[header_row(rows)]:
+        return table_error(header, [row for row in sample[end:] if any(row)])
+    return f"{next(filter(None, rows[0]))!r:.60} looks like a title or a header: remove it, or start its line with '# '"
+
+
+def _column_doubt(rows: Sample) -> str | None:
+    if _are_ticks(rows):
+        return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
+    if _share_first_cells(rows):
+        return f"in {rows[0][0]!r:.40} an id seems to share a cell with an item: put the separator between them"
+    if doubt := stray_end(rows):
+        return doubt
+    if strays := stray_columns(rows):
+        numbers = [str(number) for number in range(1, max(map(len, rows)) + 1)]
+        remedy = f"pass --no-header{advice(numbers, rows)}"
+        return f"cell {strays[0] + 1} of each line looks like an id, a date or a count: {remedy}"
+    return None
+
+
+def _are_ticks(rows: Sample) -> bool:
+    """Unlike items that are called 0 and 1, flags repeat in a row."""
+    return are_all_flags(rows) and any(map(has_repeats, rows))
+
+
+def _share_first_cells(rows: Sample) -> bool:
+    """As in `T1: tea, rum`, where ignoring the first cell would lose an item."""
+    ids, _, items = zip(*(row[0].partition(" ") for row in rows), strict=True)
+    are_ids = len(set(ids)) == len(ids) >= FEWEST_IDS and len(set(map(unnumbered, ids))) == 1
+    others = {cell for row in rows for cell in row[1:]}
+    return are_ids and all(items) and any(item.lstrip("{[(") in others for item in items)
