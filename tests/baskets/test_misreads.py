@@ -76,6 +76,26 @@ READ = {
         "order,item,shop\n" + LINES + "(not set),gin,1\n",
         {"basket": ("shop", "order"), "item": "item"},
     ),
+    "dates before the items": (each(lambda number, basket: ",".join([f"2024-03-0{number % 2 + 1}", *basket])), {}),
+    "codes before the items": (each(lambda number, basket: ",".join([f"{number**7:x}", *basket])), {}),
+    "ids after the padding": (each(lambda number, basket: ",".join([*[*basket, "", ""][:3], str(number)])), {}),
+    "a header that is data": (LINES, {"basket": "1", "item": "2"}),
+    "an exploded series": (pd.Series(BASKETS).explode().to_csv(), {}),
+    "padding with zeros": (each(lambda _, basket: ",".join([*basket, "0", "0"][:3])), {}),
+    "subtotals as items": (
+        "order,item\n" + each(lambda number, basket: "\n".join(f"{number},{item}" for item in [*basket, "Subtotal"])),
+        ORDERS,
+    ),
+    "another mark than was given": (cells(" + ".join), {"item": "items", "item_separator": ","}),
+    "comments among lists": ("# week 12\n" + each(lambda _, basket: "+".join(basket)), {"item_separator": "+"}),
+    "one quantity among flags": (
+        "tea,rum,fig,oat\n" + each(lambda number, basket: flags(basket, "2" if number == 139 else "1")),
+        {"layout": "onehot"},
+    ),
+    "items in columns of their own": (
+        "tea,rum,fig,oat\n" + each(lambda _, basket: ",".join(item * (item in basket) for item in NUMBERS)),
+        {"layout": "wide"},
+    ),
     "orders under a key": (json.dumps({"page": 1, "orders": [{"items": basket} for basket in BASKETS]}), {}),
     "indented objects": (each(lambda _, basket: json.dumps({"items": basket}, indent=2)), {}),
     "nested quantities": (
@@ -108,6 +128,13 @@ REFUSED = {
     "a title or a header": "Waren\n" + each(lambda _, basket: ",".join(basket)),
     "a row of totals": each(lambda _, basket: ",".join(basket)) + "Grand total,80\n",
     "'Grand total', like a row of totals": "order,item,n\n" + LINES + ",Grand total,80\n",
+    "ends with something like '101.5'": each(lambda number, basket: ",".join([*basket, f"{number}.5"])),
+    "ends with something like '1'": each(lambda _, basket: ",".join(f"{item},1" for item in basket)),
+    "like a row of totals or a footer": each(lambda _, basket: ",".join(basket)) + "*** End of report ***\n",
+    "blank lines seem to part": each(lambda _, basket: "\n".join(basket) + "\n"),
+    "brackets or tags": cells(lambda basket: "".join(f"<item>{item}</item>" for item in basket)),
+    "write 1 for yes": "tea,rum,fig,oat\n" + each(lambda _, basket: flags(basket, "-1")),
+    "--basket COLUMN": each(lambda number, basket: "\n".join(f"{item},{number}" for item in basket)),
     "share a cell": each(lambda number, basket: f"T{number}: {', '.join(basket)}"),
     "has rounded": "order,item\n" + LINES.replace(",1\n", "\n") + "7,5.01235E+12\n",
     "has a weight": ARFF + "1,0,0,1, {5}\n",
@@ -122,7 +149,7 @@ def test_refused_by_name_whatever_advice_is_followed(files, cause):
     assert cause in str(outcome)
 
 
-@pytest.mark.parametrize("weight", [":{}", ": {}", ":0.{}", "({})"])
+@pytest.mark.parametrize("weight", [":{}", ": {}", ":0.{}", "({})", " x{}"])
 @pytest.mark.parametrize("mark", [",", "|"])
 def test_weights_on_every_item_are_refused_until_they_are_removed(files, weight, mark):
     def weighted(number, basket):
@@ -131,7 +158,7 @@ def test_weights_on_every_item_are_refused_until_they_are_removed(files, weight,
     for content in each(weighted), cells(partial(weighted, 2)):
         advice = str(following_advice(partial(files.sets, content)))
         assert "look like weights" in advice and "without those numbers" in advice
-        mended = re.sub(r": ?[\d.]+|\(\d\)", "", content)
+        mended = re.sub(r": ?[\d.]+|\(\d\)| x\d", "", content)
         assert following_advice(partial(files.sets, mended)) == SHOP * 10
     assert "look like weights" in refusal(list, baskets_of(line.split(mark) for line in each(weighted).splitlines()))
 
@@ -148,7 +175,7 @@ def test_an_arff_row_has_one_value_for_each_attribute(files, row):
     assert "one value for each of 4" in files.refusal(f"{ARFF}{row}\n", layout="onehot")
 
 
-@pytest.mark.parametrize("shape", ["[{}]", "{{{}}}", "ARRAY[{}]", "WrappedArray({})", "array([{}])"])
+@pytest.mark.parametrize("shape", ["[{}]", "({})", "{{{}}}", "ARRAY[{}]", "WrappedArray({})", "array([{}])"])
 def test_lists_of_unquoted_names_are_known_in_lines_and_in_cells(files, shape):
     baskets = [["fig", "rum (dark)"], ["tea"], ["oat", "tea [1l]"], ["fig"], ["oat"]] * 4
     printed = [shape.format(", ".join(basket)) for basket in baskets]

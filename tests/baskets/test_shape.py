@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.baskets.support import SHOP
-from tests.support.shared import SHARED, needs_shared
+from tests.support.shared import SHARED, needs_shared, shared_baskets
 
 BASKETS = [sorted(basket) for basket in SHOP * 3]
 
@@ -99,10 +99,26 @@ def test_ordinary_baskets_are_not_refused(files, naming):
             assert files.sets("\n".join(map(",".join, baskets))) == list(map(set, baskets))
 
 
+@pytest.mark.parametrize("rare", ["caviar", "item99", "ice-cream", "(sale)"])
+def test_a_rare_item_may_come_last_or_among_others(files, rare):
+    usual = [{"tea", "rum"}, {"item1", "fig"}] * 300
+    for baskets in [*usual, {rare}], [{rare, "tea"}, *usual]:
+        assert files.sets("\n".join(map(",".join, baskets))) == baskets
+
+
+@needs_shared
+def test_slices_of_the_public_data_sets_are_not_refused(files):
+    chance = random.Random(1)
+    for path in sorted((SHARED / "data").glob("*.dat.gz")):
+        baskets = shared_baskets(path.name.removesuffix(".dat.gz"))
+        for size in (10, 50, 600) * 4:
+            first = chance.randrange(len(baskets) - size)
+            part = baskets[first : first + size]
+            assert files.sets("\n".join(map(" ".join, part)), "b.dat") == list(map(set, part))
+
+
 @needs_shared
 def test_the_public_data_sets_are_not_refused(files):
-    from tests.support.shared import shared_baskets
-
     for path in sorted((SHARED / "data").glob("*.dat.gz")):
         baskets = shared_baskets(path.name.removesuffix(".dat.gz"))
         chunks = files.chunks(path.read_bytes(), path.name)

@@ -15,8 +15,7 @@ from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 
 _PLACEHOLDER = re.compile(PLACEHOLDER)
-# A spreadsheet pads its one column with separators, and a list pasted from code has quotes and commas.
-_ONE_ID = re.compile(r"""[,;\s]*(?:=?(["']))?(?P<id>[^,;\t]*?)(?(1)\1)[,;\s]*""")
+_ONE_ID = re.compile(r"""(?:=?(["']))?(?P<id>[^,;\t]*)(?(1)\1)""")  # A spreadsheet's ="..." keeps it from rounding.
 _ROUNDED = re.compile(ROUNDED)
 _WHOLE = re.compile(WHOLE)
 
@@ -49,6 +48,7 @@ def read_ids(path: Path | str) -> list[str]:
 
 
 def _only_cell(number: int, row: Sequence[str]) -> str:
-    if not (cell := _ONE_ID.fullmatch("\t".join(row))):
+    """A spreadsheet pads its one column with separators, and a list pasted from code has quotes and commas."""
+    if not (cell := _ONE_ID.fullmatch("\t".join(row).strip(",; \t"))):
         raise InputError(f"line {number} holds more than an id, {' '.join(row)!r:.60}: write one order id a line")
     return cell["id"]

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from bloomtally.native.arrays import Indices, Mask
 _TEXT = re.compile(QUOTED)
 _SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)", re.DOTALL)
 _FLOAT = re.compile(r"(\d{1,15})\.0?")
-_SPACED_WORDS = re.compile(r"[^\W\d]\S* +[^\s\])}]")
 _NUMBERS = r"^[\s\d.+\-]*$"
 _EMPTY = r"^(\w*(\[\]|\(\)|\{\})|character\(0\))$"
 _NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>")
@@ -35,18 +34,15 @@ class Part(NamedTuple):
 class Splitter:
     """Parts the cells of one column. With a mark, text is a list, and its first cells show if it is a printed one."""
 
-    def __init__(self, mark: str, sample: Iterable[str] = ()) -> None:
+    def __init__(self, mark: str, sample: Iterable[str]) -> None:
         cells = set(sample) - {""} if mark else set()
         self._mark = mark
         self._opener = opener_of(cells)
-        lists = [unquoted(cell) for cell in sorted(cells) if self._opener and cell.startswith(self._opener)]
-        self._inner_mark = mark if mark.strip() and any(mark in cell for cell in lists) else ","
-        spaced = [cell for cell in lists if _SPACED_WORDS.search(cell, len(self._opener))]
-        if 2 * len(spaced) > len(lists) > 1 and not any(self._inner_mark in cell for cell in lists):
-            raise InputError(
-                f"lists such as {spaced[0]!r:.60} have only spaces between words: "
-                "put commas between the items, or quotes around each name"
-            )
+        printed = (cell for cell in sorted(cells) if self._opener and cell.startswith(self._opener))
+        lists = [unquoted(cell)[len(self._opener) : -1].strip() for cell in printed]
+        self._inner_mark = mark if mark.strip() and any(mark in inside for inside in lists) else ","
+        if not any(self._inner_mark in inside for inside in lists):
+            _check_unspaced(lists)
 
     def parts(self, column: pl.Series) -> list[Part]:
         if column.dtype == pl.List:
@@ -78,6 +74,16 @@ class Splitter:
         if (numbers := inside.str.contains(_NUMBERS).fill_null(False)).any():
             inside = inside.str.replace_all(r"\s+", self._inner_mark).zip_with(numbers, inside)
         return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{QUOTED})\)?|[^{pl.escape_regex(self._inner_mark)}]+")
+
+
+def _check_unspaced(lists: Sequence[str]) -> None:
+    """Where no list has a comma, `[tea rum]` may hold one name or two."""
+    spaced = [inside for inside in lists if " " in inside and any(map(str.isalpha, inside))]
+    if 2 * len(spaced) > len(lists) > 1:
+        raise InputError(
+            f"lists such as {spaced[0]!r:.60} have only spaces between words: "
+            "put commas between the items, or quotes around each name"
+        )
 
 
 def _exploded(lists: pl.Series) -> Part:

@@ -46,7 +46,7 @@ def advice(header: Sequence[str], body: Sample) -> str:
 
     strays = sorted({*others, *(place for place in stray_columns(body) if place < len(header))})
     left = [place for place in range(len(header)) if place not in strays]
-    key = places_named(header, BASKET_NAME)[:1] or (strays[:1] if len(header) == 2 or len(strays) == 1 else [])
+    key = places_named(header, BASKET_NAME)[:1] or (strays if len(strays) == 1 else [])
     basket = spelt(header, "--basket", (place for place in key if has_repeats(columns[place])))
     quantity = spelt(header, "--quantity", places_named(header, QUANTITY_NAME)[:1])
     for place, cells in enumerate(columns):

@@ -34,10 +34,7 @@ def flagged_items(
         first = int(np.argmax(places == meanings.index(None)))
         place, cell = int(columns[held[first]].name), spellings[places[first]]
         unclear = np.array([meaning is None for meaning in meanings])[places] & (held == held[first])
-        ignoring = f"pass --ignore-column {shlex.quote(header[place] or str(place + 1))}"
-        remedy = "pass --counts if the cells are quantities" if above_zero(cell) else "write 1 for yes and 0 for no"
-        if 2 * unclear.sum() > len(numbers):
-            remedy = f"{ignoring} if that is no item, or else {remedy.removeprefix('pass ')}"
+        remedy = _remedy(cell, header[place] or str(place + 1), 2 * unclear.sum() > len(numbers))
         raise InputError(
             f"row {numbers[int(rows[first])]} has {cell!r:.40} in column {header[place]!r}, "
             f"which is neither yes nor no: {remedy}"
@@ -50,6 +47,14 @@ def flagged_items(
     missing = np.array(list(map(is_missing, spellings)), bool)[places]
     valued = np.bincount(rows[missing], minlength=len(numbers)) < len(columns)
     return Rows.scattered(len(numbers), rows[yes], items), valued
+
+
+def _remedy(cell: str, column: str, is_usual: bool) -> str:
+    """To leave out a column for one odd cell would lose an item."""
+    remedies = ["pass --counts if the cells are quantities" if above_zero(cell) else "write 1 for yes and 0 for no"]
+    if is_usual:
+        remedies.insert(0, f"pass --ignore-column {shlex.quote(column)} if that is no item")
+    return ", or else ".join(remedies)
 
 
 def _not_zero(columns: Sequence[pl.Series]) -> tuple[Indices, pl.Series]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import compress
 
 import numpy as np
@@ -43,6 +43,11 @@ class _Open:
     splitter: Callable[[str], Splitter]  # By a column's name in a batch.
 
 
+def _splitter(table: Table, mark: str, name: str) -> Splitter:
+    place = int(name)
+    return Splitter(mark, (row[place] for row in table.sample if place < len(row)))
+
+
 class TableReader:
     """Reads tables one after another. Order lines, and rows whose bins must be found, come only in `finish`."""
 
@@ -76,14 +81,9 @@ class TableReader:
         self._skipped["above the header"] += table.titles
         row_filter = RowFilter(table, columns, options, self._skipped)
         clock = Clock(options.time or "", options.time_format)
-
-        @cache
-        def splitter(name: str) -> Splitter:
-            return Splitter(options.item_mark, (row[int(name)] for row in table.sample if int(name) < len(row)))
-
-        current = _Open(
-            self._tables, table, columns, clock, KeyReader(table, columns, options, self._skipped), splitter
-        )
+        key_reader = KeyReader(table, columns, options, self._skipped)
+        splitter = cache(partial(_splitter, table, options.item_mark))
+        current = _Open(self._tables, table, columns, clock, key_reader, splitter)
         for whole in map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items}))):
             if not len(whole):
                 continue
