@@ -20,18 +20,30 @@ from bloomtally.native.arrays import Items
 
 NO_HOUR = np.iinfo(np.int32).max
 
-_CLEAR = ("%Y %m %d", "%d %B %Y", "%B %d %Y", "%Y %B %d", "%d %B %y", "%Y%m%d")
+# A space in a format would also match none.
+_CLEAR = ("%Y-%m-%d", "%d-%B-%Y", "%B-%d-%Y", "%Y-%B-%d", "%d-%B-%y")
 _DAYS = {
-    "dmy": ("%d %m %Y", "%d %m %y", *_CLEAR),
-    "mdy": ("%m %d %Y", "%m %d %y", *_CLEAR),
-    "ymd": ("%y %m %d", *_CLEAR),
+    "dmy": ("%d-%m-%Y", "%d-%m-%y", *_CLEAR),
+    "mdy": ("%m-%d-%Y", "%m-%d-%y", *_CLEAR),
+    "ymd": ("%y-%m-%d", *_CLEAR),
 }
-_TIMES = ("%H:%M", "%H:%M:%S", "%H:%M:%S%.f", "%I:%M %p", "%I:%M:%S %p", "%I:%M:%S%.f %p")
+_TIMES = [time.format(rest) for time in ("%H:{}", "%I:{} %p") for rest in ("%M", "%M:%S", "%M:%S%.f")]
 _CLOCKS = [time + zone for time, zone in product(_TIMES, ("", "%z", " %#z"))]
 _DAY_AND_CLOCK = r"(?i)^(?P<day>.*?)(?:(?P<gap>[t\s])(?P<clock>\d\d?:\d\d.*))?$"
 # What the formats have no code for, with what they take in its place.
-_DAY_WORDS = {r"\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at)\b": "", r"sept\b": "sep", " +": " "}
-_CLOCK_WORDS = {"utc|gmt": "", r"([ap])\.m\.?": "${1}m", ",": ".", r"([+-])(\d(:|$))": "${1}0${2}"}
+_DAY_WORDS = {
+    r"\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*|st|nd|rd|th|of|at)\b": "",
+    r"sept\b": "sep",
+    r"^ +| +$": "",
+    " +": "-",
+}
+_CLOCK_WORDS = {
+    "utc|gmt": "",
+    ",": ".",
+    r"([ap])\.m\.?": "${1}m",
+    r"^((0?0|1[3-9]|2\d):[\d:.]*) ?[ap]m": "${1}",
+    r"([+-])(\d(:|$|\d\d$))": "${1}0${2}",
+}
 _BELIEVED = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))  # %Y would take 24 for a year.
 _ZONES = "write any zone but UTC as an offset, as in 21:00-05:00"
 
@@ -157,6 +169,12 @@ def _problem(cell: str, readable: bool) -> str:
 def _format_like(cell: pl.Series, order: str) -> str:
     """The --time-format that reads this one cell in this order."""
     day, gap, clock = cell.str.extract_groups(_DAY_AND_CLOCK)[0].values()
-    days = [re.sub(r"\d+", "{}", day).format(*codes.split()) for codes in _DAYS[order] if codes not in _CLEAR]
-    formats = [day + gap + time for day, time in product(days, _CLOCKS)] if clock else days
+    days = [_respelt(day, codes) for codes in _DAYS[order] if codes not in _CLEAR]
+    formats = [day + gap + "".join(time) for day, *time in product(days, _CLOCKS, ("", " %Z"))] if clock else days
     return next((each for each in formats if _formatted(cell, each)[0] is not None), days[0])
+
+
+def _respelt(day: str, day_format: str) -> str:
+    """The day with the format's codes in place of its numbers."""
+    codes = iter(day_format.split("-"))
+    return re.sub(r"\d+", lambda number: next(codes, number[0]), day)

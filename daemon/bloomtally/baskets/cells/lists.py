@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.printed import CLOSERS, QUOTED, opener_of, unquoted
+from bloomtally.baskets.cells.printed import (
+    EMPTY,
+    LITERAL,
+    OPENER,
+    QUOTED,
+    RECORDS_REMEDY,
+    TWO_OPENERS,
+    opener_of,
+    unquoted,
+)
 from bloomtally.baskets.cells.series import as_text
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Mask
@@ -19,7 +28,7 @@ _TEXT = re.compile(QUOTED)
 _SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)", re.DOTALL)
 _FLOAT = re.compile(r"(\d{1,15})\.0?")
 _NUMBERS = r"^[\s\d.+\-]*$"
-_EMPTY = r"^(\w*(\[\]|\(\)|\{\})|character\(0\))$"
+_RECORD = re.compile(r""":|[\[({]+\s*['"]""")
 _NOTHING = ("None", "null", "NULL", "nan", "NaN", "<NA>")
 
 
@@ -32,14 +41,19 @@ class Part(NamedTuple):
 
 
 class Splitter:
-    """Parts the cells of one column. With a mark, text is a list, and its first cells show if it is a printed one."""
+    """Parts the cells of one column. With a mark, text is a list.
+
+    Brackets with no quote inside may be part of a name, unless most of the column's first cells have them.
+    """
 
     def __init__(self, mark: str, sample: Iterable[str]) -> None:
         cells = set(sample) - {""} if mark else set()
         self._mark = mark
-        self._opener = opener_of(cells)
-        printed = (cell for cell in sorted(cells) if self._opener and cell.startswith(self._opener))
-        lists = [unquoted(cell)[len(self._opener) : -1].strip() for cell in printed]
+        opener = opener_of(cells)
+        self._printed = "^\\s*(?:" + "|".join(filter(None, [LITERAL, EMPTY, pl.escape_regex(opener)])) + ")"
+        lists = [
+            unquoted(cell)[len(opener) : -1].strip() for cell in sorted(cells) if opener and cell.startswith(opener)
+        ]
         self._inner_mark = mark if mark.strip() and any(mark in inside for inside in lists) else ","
         if not any(self._inner_mark in inside for inside in lists):
             _check_unspaced(lists)
@@ -50,30 +64,35 @@ class Splitter:
         if not self._mark:
             return [Part(column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls())]
         text = as_text(column)
-        if not self._opener:
+        printed = self._are_printed(text)
+        if not printed.any():
             return [_exploded(text.str.split(self._mark))]
-        inside = self._inside(text)
-        plain = _exploded(text.set(inside.is_not_null(), None).str.split(self._mark))
-        return [plain, _exploded(self._elements(inside))._replace(printed=True)]
+        plain = _exploded(text.set(printed, None).str.split(self._mark))
+        return [plain, _exploded(self._elements(_inside(text.set(~printed, None))))._replace(printed=True)]
 
     def are_lists(self, column: pl.Series) -> Mask:
         """A list is a basket even if it is empty, where a blank cell is none."""
         if column.dtype == pl.List:
             return column.is_not_null().to_numpy()
-        return self._inside(as_text(column)).is_not_null().to_numpy() if self._opener else np.zeros(len(column), bool)
+        return self._are_printed(as_text(column)).to_numpy() if self._mark else np.zeros(len(column), bool)
 
-    def _inside(self, text: pl.Series) -> pl.Series:
-        """Null where a cell is no list."""
-        closer = pl.escape_regex(CLOSERS[self._opener[-1]])
-        text = text.str.strip_chars()
-        inside = text.str.extract(rf"(?s)^{pl.escape_regex(self._opener)}(.*){closer}(?:[^{closer}]*\))?$")
-        return inside.set(text.str.contains(_EMPTY).fill_null(False), "")
+    def _are_printed(self, text: pl.Series) -> pl.Series:
+        opens = text.str.contains(self._printed).fill_null(False)
+        return opens & text.str.contains(r"[\])}]\s*$").fill_null(False) if opens.any() else opens
 
     def _elements(self, inside: pl.Series) -> pl.Series:
         """numpy parts its elements by spaces."""
         if (numbers := inside.str.contains(_NUMBERS).fill_null(False)).any():
             inside = inside.str.replace_all(r"\s+", self._inner_mark).zip_with(numbers, inside)
         return inside.str.extract_all(rf"[\s,]*(?:np\.\w+\()?(?:{QUOTED})\)?|[^{pl.escape_regex(self._inner_mark)}]+")
+
+
+def _inside(text: pl.Series) -> pl.Series:
+    """As many brackets close a list as opened it, since its last name may end with one."""
+    text = text.str.strip_chars()
+    inside = text.str.replace(f"^(?:{EMPTY}|{OPENER})", "").str.head(-1)
+    doubled = text.str.contains(f"^{TWO_OPENERS}").fill_null(False)
+    return inside.str.replace(r"[\]}][^\]}]*$", "").zip_with(doubled, inside) if doubled.any() else inside
 
 
 def _check_unspaced(lists: Sequence[str]) -> None:
@@ -102,6 +121,8 @@ def name_in(element: str) -> str:
         return text[1:-1]
     if text in ("...", "\N{HORIZONTAL ELLIPSIS}"):
         raise InputError("a list was printed with ... in place of some items: save it again as JSON Lines or Parquet")
+    if _RECORD.match(text):
+        raise InputError(f"cells hold records or lists of lists, with parts such as {text!r:.40}: {RECORDS_REMEDY}")
     if whole := _FLOAT.fullmatch(text):
         return whole[1]
     return "" if text in _NOTHING else text

@@ -1,16 +1,22 @@
-"""How a program has printed the lists in a column: all alike, in brackets that may follow a word."""
+"""What a list looks like once a program has printed it. Python and polars read these patterns alike."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable
 from itertools import accumulate
 
 QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
-CLOSERS = {"[": "]", "(": ")", "{": "}"}
+_CALL = r"(?:c|list|set|frozenset|array|WrappedArray|dict_keys)\("
+TWO_OPENERS = rf"{_CALL}[\[{{]"  # As in array([1, 2]).
+OPENER = rf"(?:{TWO_OPENERS}|{_CALL}|(?:ARRAY)?\[|[({{])"
+LITERAL = rf"""(?:{OPENER}\s*(?:np\.|u?['"])|{_CALL}\d+,)"""  # Unlike a bare bracket, this starts no name.
+EMPTY = rf"(?:{OPENER}[\])}}]+|character\(0\))$"
+RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
 
-_OPENER = re.compile(r"\w+\([\[{]|\w*[\[({]")  # As in [1], c(1) and array([1]).
+_OPENER = re.compile(OPENER)
+_EMPTY = re.compile(EMPTY)
 _QUOTED = re.compile(QUOTED)
-_STEPS = dict.fromkeys(CLOSERS, 1) | dict.fromkeys(CLOSERS.values(), -1)
+_STEPS = dict.fromkeys("[({", 1) | dict.fromkeys("])}", -1)
 
 
 def unquoted(text: str) -> str:
@@ -23,13 +29,13 @@ def depths(text: str) -> list[int]:
     return list(accumulate((_STEPS[letter] for letter in text if letter in _STEPS), initial=0))
 
 
-def opener_of(cells: Collection[str]) -> str:
-    """What opens the lists, if most of these different cells are lists that open alike."""
-    openers = Counter(map(_opener, cells))
-    return next((opener for opener, uses in openers.items() if 2 * uses > len(cells)), "")
+def opener_of(cells: Iterable[str]) -> str:
+    """What opens the lists, if most of the different cells are lists that open alike."""
+    openers = Counter(_opener(cell) for cell in set(cells) if cell and not _EMPTY.match(cell))
+    return next((opener for opener, uses in openers.items() if 2 * uses > openers.total()), "")
 
 
 def _opener(cell: str) -> str:
     """A list's brackets enclose all of it, unlike those of `[NEW] rum [1l]`."""
     opener = _OPENER.match(cell)
-    return opener[0] if opener and cell[-1] in CLOSERS.values() and 0 not in depths(unquoted(cell))[1:-1] else ""
+    return opener[0] if opener and cell[-1] in "])}" and 0 not in depths(unquoted(cell))[1:-1] else ""

@@ -18,7 +18,7 @@ _QUANTITY = re.compile(
 
 # Python and polars read these patterns alike.
 TOTAL = r"^(?i:(grand |sub|\S*\d\S* )?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
-MARGIN = rf"{TOTAL}|^All$"  # pandas' word may also be a value, such as a shop's.
+RULING = r"^(:?[-=+]{3,}:?|\(\d+ rows?( affected)?\))$"  # What SQL consoles and Markdown put around rows.
 PLACEHOLDER = (
     rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nil|not set|unknown|undefined|blank|empty|missing)"
     r"[)>\]]?|#[a-z/0]+[!?])$"

@@ -17,8 +17,8 @@ SPACES = " "  # As a separator, any run of spaces and tabs.
 SAMPLE_ROWS = 500
 
 _NAMED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
-_NO_DATA = re.compile(r'(?m)^# .*|(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')  # A comment, or what is quoted.
-_INSIDE_NAME = re.compile(r"[^\W\d] \S|\S [^\W\d]")  # One space, beside a letter.
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"(?![^\s,;|])')
+_NO_NAME = re.compile(r"  |^-?\d+( -?\d+)+$")  # Aligned words, or numbers.
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Delimited:
 
 
 def delimited(first: bytes, rest: Iterator[bytes], suffix: str, given: str | None, comments: bool) -> Delimited:
-    """Text of which the first block has been read. With `comments`, lines that start with "# " are blank."""
+    """Text of which the first block has been read. With `comments`, lines that start with "# " hold one blank cell."""
     if hint := re.match(rb'"?sep=(.)"?[,;\t]*(?=\n)', first, re.IGNORECASE):  # A line that only Excel reads.
         first, given = first[hint.end() :], given or hint[1].decode()
     separator = _guessed(first, suffix) if given is None else _named(given)
@@ -48,23 +48,27 @@ def _named(given: str) -> str:
 
 def _guessed(block: bytes, suffix: str) -> str:
     """The mark that most of the first lines have outside quotes, or else spaces."""
-    text = _NO_DATA.sub("''", block[: 1 << 16].decode(errors="ignore"))
-    lines = [line.strip(" ") for line in text.split("\n")[:SAMPLE_ROWS] if line.strip()]
-    if opener_of(set(lines)):
+    text = _QUOTED.sub("''", block[: 1 << 16].decode(errors="ignore"))
+    lines = [line for line in text.split("\n")[:SAMPLE_ROWS] if line and not line.startswith("# ")]
+    if opener_of(lines):
         return "\t"  # Each line is one list in brackets.
     votes = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}  # Names hold commas, so those lose a tie.
     best = max(votes, key=votes.__getitem__)
-    spaced = [line for line in lines if " " in line and best not in line]
-    worded = list(filter(_INSIDE_NAME.search, spaced))
-    is_labelled = suffix in (".csv", ".tsv")
-    if 2 * len(worded) < len(spaced) and (best == "\t" or not votes[best]):  # Numbers, or aligned cells.
-        return SPACES
+    cells = [cell.strip() for line in lines for cell in line.split("\t")]
+    spaced = [cell for cell in cells if " " in cell and best not in cell]
+    aligned = 2 * sum(map(bool, map(_NO_NAME.search, spaced))) > len(spaced)
+    labelled = suffix in (".csv", ".tsv")
     if not votes[best]:
-        if spaced and not is_labelled:
+        if aligned or (spaced and not labelled):
             return SPACES
+        unclear = 2 * len(spaced) > sum(map(bool, cells))
         # Where the first lines hold one item each, they say nothing.
         best = next((mark for mark in ",\t;|" if mark.encode() in block), "," if spaced else SPACES)
-    if 2 * len(spaced) > len(lines) and not (votes[best] and is_labelled):
+    elif best == "\t":
+        return SPACES if aligned and not labelled and votes[best] < len(lines) else best
+    else:
+        unclear = len(spaced) > votes[best] and not labelled
+    if unclear:
         raise InputError(
             f"lines such as {spaced[0]!r:.60} have only spaces between words: "
             f"pass --separator space if each word is an item, or else --separator {best!r}"

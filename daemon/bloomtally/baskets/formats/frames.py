@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from bloomtally.baskets.cells.words import MARGIN
+from bloomtally.baskets.cells.words import TOTAL
 from bloomtally.baskets.vocabulary import text_of
 from bloomtally.errors import InputError
 
@@ -26,11 +26,13 @@ def from_pandas(frame: Any, wanted: Sequence[str]) -> Any:
 
 
 def _without_margins(frame: Any) -> Any:
-    """crosstab and pivot_table put totals in a last row, which only the index shows, and in a column of that name."""
+    """crosstab and pivot_table put totals in a last row and a last column of one name, which only the index shows."""
     label = frame.index[-1] if frame.size else None
-    if not isinstance(label, str) or not re.match(MARGIN, label):
+    if not isinstance(label, str) or not re.match(f"^All$|{TOTAL}", label):
         return frame
-    return frame.iloc[:-1, frame.columns.get_level_values(-1) != label]
+    if frame.columns.get_level_values(-1)[-1] == label:
+        return frame.iloc[:-1, :-1]
+    return frame if label == "All" else frame.iloc[:-1]
 
 
 def _from_series(column: Any) -> Any:

@@ -10,7 +10,7 @@ from bloomtally.baskets.cells.words import TOTAL
 from bloomtally.baskets.formats.delimited import SPACES, Delimited, most_cells, tabbed
 from bloomtally.baskets.formats.header import Sample, header_row
 from bloomtally.baskets.formats.tables import ROW, Table, gathered, numbered, sample_of
-from bloomtally.baskets.guards.headings import is_known_header
+from bloomtally.baskets.guards.headings import is_frame_header, is_known_header
 from bloomtally.baskets.guards.lines import check_lines
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError, LimitError
@@ -82,10 +82,12 @@ def _head(sample: Sample, options: ReadOptions) -> tuple[list[str], int]:
 
 def _wide_header(sample: Sample, widest: int) -> int:
     """Where the first full row is a basket, the header is a shorter row above it."""
-    filled = [number for number in range(widest + 1) if any(sample[number])] or [0]
-    known = [number for number in filled if is_known_header(sample[number], sample[number + 1 :])]
+    above = [number for number in range(widest) if any(sample[number])]
+    known = [number for number in above if is_known_header(sample[number], sample[number + 1 :])]
     below = set().union(*(row for row in sample[widest + 1 :] if row != sample[widest])) - {""}
-    return (known or (filled if below.isdisjoint(sample[widest]) else filled[:-1] or filled))[-1]
+    if below.isdisjoint(sample[widest]) or is_frame_header(sample[widest], sample[widest + 1 :]):
+        return next((number for number in known if len(sample[number]) > 1), widest)
+    return [*known, *above, widest][0]
 
 
 def _checked(width: int) -> int:

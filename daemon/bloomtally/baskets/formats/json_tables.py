@@ -65,6 +65,8 @@ def _unnested(frame: pl.DataFrame) -> pl.DataFrame:
 def _check_lone_object(line: bytes) -> None:
     """Refuse one object that holds a whole table by its columns or by its rows' ids, as pandas writes it."""
     record = _record(line, 1)
+    if any(isinstance(value, list) and value and isinstance(value[0], dict) for value in record.values()):
+        return
     inner = [value for value in record.values() if isinstance(value, dict)]
     if any(
         len(keys) > 1 and (all(map(str.isdecimal, keys)) or _nest_alike(keys.values())) for keys in (record, *inner)

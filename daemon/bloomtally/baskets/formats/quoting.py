@@ -15,7 +15,7 @@ _LONGEST_CELL = 1 << 17
 
 
 def regular(blocks: Iterable[bytes], marks: bytes, comments: bool) -> Iterator[bytes]:
-    """Blocks of whole rows, whose cells are parted by any of these marks. Comments become blank lines."""
+    """Blocks of whole rows, whose cells are parted by any of these marks. A comment becomes a blank cell."""
     rest = b""
     for block in blocks:
         block, rest = rest + block, b""
@@ -68,7 +68,7 @@ def _requoted(block: bytes, marks: bytes, comments: bool) -> tuple[bytes, bytes]
                 raise _unclosed(bare)
             return b'"%b"' % bare.replace(b'"', b'""')
         still_open = match["open"] or b""
-        return match["closed"] or b""
+        return b"" if still_open else match["closed"] or b'""'
 
     block = _irregular(marks, comments).sub(mended, block)
     if len(still_open) > _LONGEST_CELL:

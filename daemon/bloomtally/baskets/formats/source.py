@@ -66,7 +66,7 @@ class Source:
     def _pieces(self) -> Iterator[bytes]:
         text = io.TextIOWrapper(self._stream, self._encoding)
         try:
-            while piece := next_piece(text, BLOCK_BYTES):
+            while (piece := next_piece(text, BLOCK_BYTES)) is not None:
                 if self._size:
                     self.done = self._raw.tell() / self._size
                 yield piece
@@ -100,7 +100,7 @@ def opened(path: Path, encoding: str) -> Iterator[Source]:
     name = name_of(path)
     try:
         "".encode(encoding)
-    except LookupError as error:
+    except (LookupError, UnicodeError) as error:
         raise InputError(f"--encoding {encoding} is not known: try utf-8, cp1252 or utf-16") from error
     try:
         with ExitStack() as stack:

@@ -11,18 +11,19 @@ from bloomtally.errors import InputError, LimitError
 _UNSEEN = {"\ufeff": "", "\x1a": "", "\N{NO-BREAK SPACE}": " "}
 
 
-def next_piece(text: io.TextIOWrapper, size: int) -> bytes:
-    """So many more characters, as UTF-8."""
+def next_piece(text: io.TextIOWrapper, size: int) -> bytes | None:
+    """So many more characters as UTF-8, or None at the end."""
     try:
         piece = text.read(size)
+        shown = piece + "\n" if 0 < len(piece) < size and not piece.endswith("\n") else piece  # The end ends a line.
+        for mark, plain in _UNSEEN.items():
+            shown = shown.replace(mark, plain)
+        data = shown.encode()
     except UnicodeError as error:
         raise InputError(_undecodable(error, text.encoding)) from error
-    if "\0" in piece:
+    if b"\0" in data:
         raise InputError("this holds zero bytes: if it is text, pass --encoding, such as utf-16-le")
-    shown = piece + "\n" if 0 < len(piece) < size and not piece.endswith("\n") else piece  # The end ends a line.
-    for mark, plain in _UNSEEN.items():
-        shown = shown.replace(mark, plain)
-    return shown.encode() if shown or not piece else next_piece(text, size)
+    return data if piece else None
 
 
 def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:

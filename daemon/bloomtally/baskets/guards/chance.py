@@ -15,7 +15,7 @@ ENOUGH_ROWS = 8  # Fewer can form a pattern by chance.
 _UNLIKELY_ROW = (0.002, 0.015, 0.03)  # For new names, new words and new forms. The first are the commonest.
 _UNLIKELY_COLUMN = 1e-5  # Sorting alone sets the first items apart.
 _DIGITS = re.compile(r"\d+")
-_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
+_WORDS = re.compile(r"[^!-@\[-`{-~]+")  # All but ASCII's digits and marks.
 
 
 def unnumbered(name: str) -> str:
@@ -30,10 +30,11 @@ def form_of(name: str) -> str:
 
 def is_odd_row(row: Sequence[str], rows: Sample) -> bool:
     """Rare names come in clusters, so a row of them is odd only where no other row is much like that."""
-    return any(
-        stock.chance_of(row) < unlikely and 2 * stock.largest_lone_row() < len(set(row) - {""})
-        for stock, unlikely in zip(_stocks(rows), _UNLIKELY_ROW, strict=True)
-    )
+    names = set(row) - {""}
+    tests = zip(_stocks(rows), _UNLIKELY_ROW, strict=True)
+    if all(map(str.isdecimal, names)):  # No title is made of new numbers.
+        next(tests)
+    return any(stock.chance_of(names) < least and 2 * stock.largest_lone_row() < len(names) for stock, least in tests)
 
 
 def is_odd_column(cells: Sequence[str], rows: Sample) -> bool:

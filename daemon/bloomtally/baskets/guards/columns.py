@@ -7,13 +7,14 @@ from itertools import groupby, pairwise
 
 from bloomtally.baskets.cells.words import flag
 from bloomtally.baskets.formats.header import Sample, extent
-from bloomtally.baskets.guards.chance import ENOUGH_ROWS, has_repeats, is_odd_column, unnumbered
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS, is_odd_column, unnumbered
 
 WORD = "word"
-_FIGURE = re.compile(r"[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time.
+_FIGURE = re.compile(r"(?!\d+[-+]\d*$)[-+$€£]?\d[\d.,:/\-+ TZ]*")  # A number, a date or a time, but no range.
+_YEAR = re.compile(r"(19|20)\d\d")
 _NUMBERED = re.compile(r"(\D*)(\d{1,18})")
 FEWEST_IDS = 4
-_MOST_ROWS_AN_ID = 20
+_MANY_IDS = 16
 _NEARLY_ALL = 0.9
 
 
@@ -62,7 +63,7 @@ def is_even(rows: Sample) -> bool:
 def unlike_columns(rows: Sample) -> list[int]:
     """The full columns that are all of a kind which the items are not, as ids and dates among words."""
     full = max(FEWEST_IDS, _NEARLY_ALL * len(rows))
-    if sum(extent(row) > 1 for row in rows) < full:
+    if not _are_several(rows):
         return []
     kinds = {cell: kind_of(cell) for cell in set().union(*rows)}
     columns = [Counter(map(kinds.__getitem__, cells)) for cells in columns_in(rows)]
@@ -81,33 +82,47 @@ def _commonest(kinds: Counter[str]) -> str:
 
 def stray_columns(rows: Sample) -> list[int]:
     """The columns that hold something else than items."""
-    columns = enumerate(columns_in(rows) if all(extent(row) > 1 for row in rows) else [])
-    counting = (place for place, cells in columns if len(cells) == len(rows) >= FEWEST_IDS and count_up(cells))
-    return sorted({*unlike_columns(rows), *counting, *([0] if _start_with_ids(rows) else [])})
+    return sorted({*_figure_columns(rows), *([0] if _start_with_ids(rows) else [])})
 
 
 def stray_end(rows: Sample) -> str | None:
     """The same for the last cells of rows that differ in length, which no option can leave out."""
     turned = [row[: extent(row)][::-1] for row in rows]
-    if is_even(rows) or not turned:
+    if is_even(rows) or 0 not in _figure_columns(turned) or all(_YEAR.fullmatch(row[0]) for row in turned):
         return None
-    last = [row[0] for row in turned]
-    if 0 in (unlike_columns(turned) if has_repeats(last) else stray_columns(turned)):  # Sorted items end alike.
-        return f"each row ends with something like {last[0]!r:.40}, which is unlike the items: remove it"
-    return None
+    return f"each row ends with something like {turned[0][0]!r:.40}, which is unlike the items: remove it"
+
+
+def _figure_columns(rows: Sample) -> set[int]:
+    """Those that are unlike the items, or that number the rows."""
+    columns = enumerate(columns_in(rows) if _are_several(rows) else [])
+    numbers = ((place, cells) for place, cells in columns if len(cells) == len(rows) >= ENOUGH_ROWS)
+    return {*unlike_columns(rows), *(place for place, cells in numbers if cells[0].isdecimal() and count_up(cells))}
+
+
+def _are_several(rows: Sample) -> bool:
+    """Whether nearly all rows have a second cell. An empty basket may have its id alone."""
+    return sum(extent(row) > 1 for row in rows) > max(2, 0.75 * len(rows))
 
 
 def _start_with_ids(rows: Sample) -> bool:
-    """Whether the first cells count the items, group the rows, or are foreign to the other cells."""
+    """Whether the first cells count the rows or their items, group the rows, or are foreign to the other cells."""
     first = [row[0] for row in rows]
-    rest = [[cell.removesuffix(".0") for cell in row[1:]] for row in rows]
-    if len(set(first)) < FEWEST_IDS or not all(map(any, rest)):
+    rest = [[cell.removesuffix(".0") for cell in row[1:] if cell] for row in rows]
+    ids = set(first)
+    items = set().union(*rest)
+    if len(ids) < FEWEST_IDS or not _are_several(rows):
         return False
-    if first == [str(extent(row)) for row in rest]:
+    is_counting = count_up(first) and (len(rows) >= ENOUGH_ROWS or not any(map(_NUMBERED.fullmatch, items)))
+    if is_counting or first == [str(len(row)) for row in rest]:
         return True
     runs = [cell for cell, _ in groupby(first)]
-    is_grouped = is_even(rows) and len(runs) == len(set(runs)) <= 0.8 * len(first)  # As order lines are.
-    signs = count_up(runs) + set(runs).isdisjoint(set().union(*rest))
-    if is_grouped and signs * len(runs) >= ENOUGH_ROWS:
+    is_grouped = is_even(rows) and len(runs) == len(ids) <= 0.8 * len(rows)  # As order lines are.
+    is_apart = ids.isdisjoint(items)
+    if is_grouped and (
+        (count_up(runs) and (is_apart or len(ids) >= ENOUGH_ROWS)) or (is_apart and len(ids) >= _MANY_IDS)
+    ):
         return True
-    return _MOST_ROWS_AN_ID * len(set(first)) >= len(first) and is_odd_column(first, rest)
+    # A few first values that recur are a kind of item, such as a main dish.
+    are_many = len(ids) == len(rows) or (len(ids) >= _MANY_IDS and 4 * len(items) <= sum(map(len, rest)))
+    return are_many and is_odd_column(first, rest)

@@ -7,10 +7,12 @@ from bloomtally import limits
 from bloomtally.baskets.cells.words import FILLERS, flag
 from bloomtally.baskets.formats.header import Sample, blanked, header_row, listing
 from bloomtally.baskets.guards.advice import advice, table_error
-from bloomtally.baskets.guards.chance import has_repeats, unnumbered
+from bloomtally.baskets.guards.chance import ENOUGH_ROWS, has_repeats, unnumbered
 from bloomtally.baskets.guards.columns import (
     FEWEST_IDS,
+    WORD,
     are_all_flags,
+    columns_in,
     is_grid,
     kind_of,
     stray_columns,
@@ -27,7 +29,8 @@ def check_lines(sample: Sample, options: ReadOptions, spaced: bool = False) -> N
     """Refuse what is to be read as a basket a line, and probably is not."""
     if not options.is_lines or options.layout or options.item_separator == "none":
         return
-    sample = blanked([row[: limits.BASKET_ITEMS] for row in sample], (*options.missing, *FILLERS))
+    sample = [row[: limits.BASKET_ITEMS] for row in sample if row != [""]]  # A comment is no gap.
+    sample = blanked(sample, (*options.missing, *FILLERS))
     rows = [row for row in sample if any(row)]
     if rows and (doubt := _header_doubt(rows, spaced) or _title_doubt(sample, rows) or _column_doubt(rows)):
         raise InputError(f"{doubt}; --layout lines reads it as it is, if every cell is an item")
@@ -40,8 +43,8 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
         return
     if is_known_header(rows[0], rows[1:]) and len(set(map(len, rows))) == 1:
         doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
-    elif strays := unlike_columns(rows):
-        doubt = f"value {strays[0] + 1} of each list looks like an id"
+    elif unlike_columns(rows) and rows[0][0].isdecimal() and len({row[0] for row in rows}) >= FEWEST_IDS:
+        doubt = "the first value of each list looks like an id"
     elif _are_ticks(rows):
         doubt = "the values look like one-hot cells"
     else:
@@ -73,7 +76,19 @@ def _heads(header: Sequence[str], body: Sample) -> bool:
     """Whether the rows are a table's, and this one is not like them."""
     if are_all_flags(body) or is_grid(body):
         return all(header[1:]) and not has_repeats(header) and sum(flag(name) is None for name in header) > 1
-    return any(kind_of(header[place]) != kind_of(body[0][place]) for place in stray_columns(body))
+    columns = columns_in(body)
+    if any(kind_of(header[place]) not in map(kind_of, columns[place]) for place in stray_columns(body)):
+        return True
+    is_apart = sum(map(bool, header)) > 1 and len(body) > 2 and set(header).isdisjoint(chain(*columns))
+    return is_apart and any(
+        kind_of(name) == WORD and _are_values(cells) for name, cells in zip(header, columns, strict=True)
+    )
+
+
+def _are_values(cells: Sequence[str]) -> bool:
+    """Figures, or a few words that recur."""
+    are_few = len(cells) >= ENOUGH_ROWS and 1 < len(set(cells)) <= len(cells) / 2
+    return are_few or (len(cells) > 2 and WORD not in map(kind_of, cells))
 
 
 def _title_doubt(sample: Sample, rows: Sample) -> InputError | str | None:

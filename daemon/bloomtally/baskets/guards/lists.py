@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from bloomtally.baskets.cells.printed import opener_of
 
-_MARK = re.compile(r"[,;|\t\n]| [^\w\s] ")
+_MARK = re.compile(r"[,;|\t\n]| [+/] ")
 _CODES = re.compile(r"(\D*)\d+(?: \1\d+)+")
 _NAMED = {"\n": "newline", "\t": "tab"}
 
@@ -27,7 +27,8 @@ def list_mark(cells: Iterable[str], alone: bool = False) -> str | None:
         # 'Hat, red' is a name: its parts keep their places.
         moving = {parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]}
         several = [parts for parts in lists if len(parts) > 1]
-        listing = several if alone else [parts for parts in several if not moving.isdisjoint(parts)]
+        is_varied = alone and len(set(map(len, lists))) > 2
+        listing = several if is_varied else [parts for parts in several if not moving.isdisjoint(parts)]
         if 2 * len(listing) > max(len(several), len(lists) / 2, 2):
             return mark
     return None

@@ -7,11 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from bloomtally.baskets.cells.printed import depths
-from bloomtally.baskets.cells.words import FILLERS, MACHINE_WORDS, ROUNDED, TOTAL
+from bloomtally.baskets.cells.printed import RECORDS_REMEDY, depths
+from bloomtally.baskets.cells.words import FILLERS, MACHINE_WORDS, ROUNDED, RULING, TOTAL
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.header import listing
-from bloomtally.baskets.guards.chance import form_of
 from bloomtally.baskets.guards.lists import list_mark, split_option
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.native.arrays import Counts
@@ -26,11 +25,11 @@ _NEARLY_ALL = 0.9
 _MARKED = re.compile(r"""[\[\](){}'"<#:]|\d[eE.]|\d ?x|x ?\d""")
 _LITERAL = re.compile(r"""\w*[\[({]+ ?(\w+=|np\.\w+\(|u)?['"]""")
 _ENCLOSED = re.compile(r"""[bu]?[\[({<'"=#:].*[\])}>'":]""", re.DOTALL)
-_WEIGHT = re.compile(r"^\d+ ?x |(: ?|\(| x ?)-?[\d.]+\)?$")
+_WEIGHT = re.compile(r"^\d+ ?x |(: ?|\(| x ?)-?\d{1,3}(\.\d+)?\)?$")  # Longer numbers are years and codes.
 _TAG = re.compile(r"[\d.]*[:(<\[] ?[-\d.:]+[)>\]]?|#\w+:")  # A number that is no part of a word, as in 12:3 or <3>.
-_REMARK = re.compile(r"[^a0]{3}|.{5}")  # The form of a rule, or of a sentence with numbers or marks.
 _ROUNDED = re.compile(ROUNDED)
 _TOTAL = re.compile(TOTAL)
+_FOOTER = re.compile(rf"{TOTAL}|{RULING}|^[*`]{{3}}|.* \d\d?:\d\d")  # The last says when a report was made.
 
 
 class NameGuard:
@@ -71,10 +70,7 @@ class NameGuard:
                 return None
         remedy = "pass --item-separator ',' if a cell is a list"
         if self._options.item_separator or self._listed:
-            remedy = (
-                "give each name by itself, with no quotes, brackets or tags of its own; "
-                "for records, save the table as JSON Lines or Parquet and name their field, as in --item lines.sku"
-            )
+            remedy = f"give each name with no quotes, brackets or tags of its own; for records, {RECORDS_REMEDY}"
         return f"names such as {listing(found[:2])} look like printed lists, records or code: {remedy}"
 
     def _lists(self, new: dict[str, int], chunk: Baskets) -> str | None:
@@ -94,14 +90,19 @@ class NameGuard:
 
 
 def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
-    """An item may be called NA, but then it does not come last in every basket that holds it."""
+    """An item may be called NA or 0, but then it is not what evens out the baskets."""
+    if _TOTAL.match(word):
+        return bool(holders[item] == len(chunk) >= _FEWEST_BASKETS)
     if word in MACHINE_WORDS and 3 * holders[item] > max(len(chunk), 3):
         return True
-    held = np.flatnonzero(chunk.items == item)
-    basket = np.searchsorted(chunk.starts, held, "right") - 1
-    followers = chunk.items[held[held + 1 < chunk.starts[basket + 1]] + 1]
-    padded = np.count_nonzero(held > chunk.starts[basket])
-    return bool((followers == item).all() and padded >= max(_FEWEST_BASKETS, len(chunk) / 5))
+    lengths = np.diff(chunk.starts)
+    if lengths.min() < lengths.max():
+        return False
+    held = (chunk.items == item).reshape(len(chunk), -1)
+    is_last = (held[:, 1:] >= held[:, :-1]).all()
+    is_common = holders[item] >= max(_FEWEST_BASKETS, len(chunk) / 5) and held.shape[1] > 1
+    signs = (is_common, held.sum() > holders[item], word in FILLERS)
+    return bool(is_last and sum(signs) > 1)
 
 
 def _weights(marked: dict[str, int], baskets: int, items: int) -> str | None:
@@ -128,11 +129,10 @@ def _numbers(marked: Collection[str], names: Collection[str]) -> str | None:
 
 
 def _footer(chunk: Baskets, holders: Counts, new: Collection[str]) -> str | None:
-    """A name of the last basket that few others have, and that says Total, or is a remark unlike any name."""
+    """A fence stands above the baskets too, so a second basket may hold it."""
     last = chunk.items[chunk.starts[-2] :] if len(chunk) > _FEWEST_BASKETS else chunk.items[:0]
-    for name in (name for item in last[holders[last] <= 2] if (name := chunk.names[item]) in new):
-        is_remark = len(last) == 1 and _REMARK.match(form := form_of(name)) and list(map(form_of, new)).count(form) == 1
-        if is_remark or _TOTAL.match(name):
+    for item in last[holders[last] <= 2]:
+        if (name := chunk.names[item]) in new and _FOOTER.match(name):
             return f"the last basket holds {name!r:.60}, like a row of totals or a footer: remove that row"
     return None
 

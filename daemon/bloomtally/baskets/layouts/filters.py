@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from bloomtally.baskets.cells.series import as_text, distinct, run_starts, trimmed
-from bloomtally.baskets.cells.words import MARGIN, TOTAL, above_zero
+from bloomtally.baskets.cells.words import RULING, TOTAL, above_zero
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.layouts.columns import Columns
 from bloomtally.baskets.options import ReadOptions
@@ -15,7 +15,6 @@ from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Mask
 
 _SUMMED_COLUMNS = 24  # Enough to tell a sum from chance.
-_NO_WORDS = "^([-=+:]{3,})?$"  # SQL consoles and Markdown rule their tables.
 _NOT_BOUGHT = "without a quantity above zero"
 
 
@@ -55,12 +54,17 @@ class RowFilter:
         names = batch.columns[1:]
         header = self._table.header
         if not self._table.dtypes:
-            yield "without an item", dict.fromkeys(names, _NO_WORDS)
+            yield "without an item", dict.fromkeys(names, f"^$|{RULING}")
             if not (self._options.no_header or self._options.is_lines):
                 named = (name for name in names if int(name) < len(header))
                 yield "repeating the header", {name: f"^{pl.escape_regex(header[int(name)])}$" for name in named}
         if self._columns.labels:
-            yield "of totals", {label: MARGIN if self._columns.onehot or self._columns.key == [int(label)] else TOTAL}
+            yield "of totals", {label: TOTAL}
+            first = str(self._columns.items[0])
+            if self._columns.onehot:  # All is pandas' word.
+                yield "of totals", {label: "^All$"}
+            elif batch[first].dtype == pl.String and first != label:
+                yield "of totals", {label: "^(All)?$", first: "^All$|^(?i:grand total)$"}
 
     def _without_sums(self, batch: pl.DataFrame) -> pl.DataFrame:
         """A first or last row that is mostly filled, and the sum of the others, holds totals whatever its label."""
