@@ -52,6 +52,7 @@ def test_a_file_as_saved_equals_the_clean_one(files, form):
         ('9" tin,rum\n6" pan,rum\n', "b.csv", [{'9" tin', "rum"}, {'6" pan', "rum"}]),
         ('"Best" tea,rum\nrum\n', "b.csv", [{'"Best" tea', "rum"}, {"rum"}]),
         ("#tea #rum\n#tea\n", "b.txt", [{"#tea", "#rum"}, {"#tea"}]),
+        ("green tea\tfig\n7 11\n", "b.tsv", [{"green tea", "fig"}, {"7 11"}]),
         ("1 2\n2 3\n", "b.csv", [{"1", "2"}, {"2", "3"}]),
     ],
 )

@@ -98,6 +98,10 @@ READ = {
         "tea,rum,fig,oat\n" + each(lambda _, basket: ",".join(item * (item in basket) for item in NUMBERS)),
         {"layout": "wide"},
     ),
+    "lists after many blanks": (
+        "order,items\n" + "7,\n" * 600 + each(lambda number, basket: f'{number},"[{", ".join(basket)}]"'),
+        {"item": "items", "item_separator": ","},
+    ),
     "orders under a key": (json.dumps({"page": 1, "orders": [{"items": basket} for basket in BASKETS]}), {}),
     "indented objects": (each(lambda _, basket: json.dumps({"items": basket}, indent=2)), {}),
     "nested quantities": (
@@ -135,6 +139,7 @@ REFUSED = {
     "blank lines seem to part": each(lambda _, basket: "\n".join(basket) + "\n"),
     "brackets or tags": cells(lambda basket: "".join(f"<item>{item}</item>" for item in basket)),
     "write 1 for yes": "tea,rum,fig,oat\n" + each(lambda _, basket: flags(basket, "-1")),
+    "a list of single names": json.dumps(["|".join(basket) for basket in BASKETS], indent=1),
     "share a cell": each(lambda number, basket: f"T{number}: {', '.join(basket)}"),
     "has rounded": "order,item\n" + LINES.replace(",1\n", "\n") + "7,5.01235E+12\n",
     "has a weight": ARFF + "1,0,0,1, {5}\n",
@@ -187,6 +192,18 @@ def test_lists_of_unquoted_names_are_known_in_lines_and_in_cells(files, shape):
 def test_a_name_in_round_brackets_keeps_them_among_other_lists(files):
     content = cells(lambda basket: f"c({', '.join(basket)})") + "7,(sale)\n"
     assert following_advice(partial(files.sets, content)) == [*SHOP * 10, {"(sale)"}]
+
+
+@pytest.mark.parametrize("name", ["Pizza({})", "Film {} (1995)", "GO:000{}", "Cheese & {}", "Hat, {}"])
+def test_names_that_are_all_built_alike_are_names(files, name):
+    baskets = [{name.format(NUMBERS[item] if ":" in name else item) for item in basket} for basket in BASKETS]
+    listed = "order,items\n" + "".join(f'{number},"{"|".join(basket)}"\n' for number, basket in enumerate(baskets))
+    assert files.sets(listed, item="items", item_separator="|") == sets_of(baskets_of(baskets)) == baskets
+
+
+def test_an_empty_basket_does_not_hide_the_ids(files):
+    content = each(lambda number, basket: ",".join([f"T{number}", *basket])) + "T141\n"
+    assert following_advice(partial(files.sets, content)) == SHOP * 10
 
 
 def test_odd_names_are_names(files):

@@ -78,6 +78,13 @@ def test_spellings_of_a_column(files, spelling):
     assert hours_of(files.chunks(column(time.strftime(spelling) for time in times), **OPTIONS)) == expected
 
 
+@pytest.mark.parametrize(
+    ("clock", "hour"), [("0:30 AM", 0), ("0:30 PM", 12), ("13:30 pm", 13), ("9:05 p.m.", 21), ("9:10 GMT+530", 3)]
+)
+def test_clocks_as_people_write_them(files, clock, hour):
+    assert hours_of(files.chunks(column([f"31 Jan 2024 {clock}"]), **OPTIONS)) == [HOUR - 9 + hour]
+
+
 def test_epoch_numbers_in_a_column(files):
     assert (
         hours_of(files.chunks(column([(HOUR + 1) * 3600 * 1000**step - 1 for step in range(4)]), **OPTIONS))
@@ -100,6 +107,9 @@ def test_an_ambiguous_date_names_the_formats_that_settle_it(files):
         (["13/01/2024", "01/13/2024"], None, "another order"),
         (["24-01-31"], None, "more than one way"),
         (["45322"], None, "spreadsheet"),
+        (["45123"], None, "spreadsheet"),
+        (["01/2024"], None, "not a date"),
+        (["{01/02/2024}"], None, "more than one way"),
         (["09:58:11"], None, "not a date"),
         (["2024-02-30"], None, "not a date"),
         (["2024-01-31 09:00 EST"], None, "offset"),

@@ -24,7 +24,7 @@ _NEEDS = {
     "catalog_name": "catalog",
 }
 _MARKS = {"none": "", "space": " ", "tab": "\t", "newline": "\n"}
-_ZONE = re.compile(r"(?<![%A-Z])(?!UTC|GMT)[A-Z]{3,5}\b|[A-Z][a-z]+/[A-Z]\w+")
+_ZONE = re.compile(r"(?<=%[MSfp])\W*(?!GMT)([A-Z]{2,4}T|MSK|MES?Z|[A-Z][a-z]+/\w+)\b")  # Named after a clock.
 _MOST_BINS = 1000
 
 Layout = Literal["lines", "wide", "onehot", "attributes"]
@@ -100,8 +100,8 @@ class ReadOptions:
         for name, needed in _NEEDS.items():
             if getattr(self, name) and not getattr(self, needed):
                 raise InputError(f"--{name} needs --{needed} too".replace("_", "-"))
-        if self.time_format and "%z" not in self.time_format and (zone := _ZONE.search(self.time_format)):
-            raise InputError(f"--time-format would skip the zone {zone[0]}: write it as an offset in the file, for %z")
+        if zone := _ZONE.search(self.time_format or ""):
+            raise InputError(f"--time-format would skip the zone {zone[1]}: write it as an offset in the file, for %z")
         if self.layout and self.item:
             raise InputError(f"--layout {self.layout} takes items from every column: drop it, or drop --item")
         if self.layout == "lines" and self.columns:

@@ -23,6 +23,7 @@ from bloomtally.native.arrays import Items
 
 __all__ = ["Vocabulary", "baskets_of"]
 
+_JUDGED_VALUES = 50  # Of each list.
 _NO_OPTIONS = ReadOptions()
 
 
@@ -112,7 +113,7 @@ def _lists(baskets: Iterator[Any], options: ReadOptions, vocabulary: Vocabulary)
         rows = vocabulary.rows(some)
         if not checked:  # A set has no first value, and a generator is spent by now.
             ordered = [row for row in some[:SAMPLE_ROWS] if isinstance(row, list | tuple | np.ndarray)]
-            check_lists([[text_of(value).strip() for value in row] for row in ordered], options)
+            check_lists([[text_of(value).strip() for value in row[:_JUDGED_VALUES]] for row in ordered], options)
             checked = True
         yield rows
 

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from bloomtally.baskets.cells.series import as_text
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Mask
 
+_JUDGED = 500
 _TEXT = re.compile(QUOTED)
 _SCALAR = re.compile(r"(?:np|numpy)\.\w+\((.*)\)", re.DOTALL)
 _FLOAT = re.compile(r"(\d{1,15})\.0?")
@@ -43,19 +44,28 @@ class Part(NamedTuple):
 class Splitter:
     """Parts the cells of one column. With a mark, text is a list.
 
-    Brackets with no quote inside may be part of a name, unless most of the column's first cells have them.
+    Brackets may be part of a name, as in (sale). They enclose a list where a quote or a mark follows the opener,
+    and then so do all that open alike. The first cells that say anything decide it for the whole column.
     """
 
-    def __init__(self, mark: str, sample: Iterable[str]) -> None:
-        cells = set(sample) - {""} if mark else set()
+    def __init__(self, mark: str) -> None:
         self._mark = mark
-        opener = opener_of(cells)
-        self._printed = "^\\s*(?:" + "|".join(filter(None, [LITERAL, EMPTY, pl.escape_regex(opener)])) + ")"
-        lists = [
-            unquoted(cell)[len(opener) : -1].strip() for cell in sorted(cells) if opener and cell.startswith(opener)
-        ]
-        self._inner_mark = mark if mark.strip() and any(mark in inside for inside in lists) else ","
-        if not any(self._inner_mark in inside for inside in lists):
+        self._inner_mark = mark
+        self._sure = rf"^\s*(?:{LITERAL}|{OPENER}[^\])}}]*(?:,|{pl.escape_regex(mark)}))"
+        self._printed = rf"{self._sure}|^\s*{EMPTY}"
+        self._has_learnt = False
+
+    def _learn(self, text: pl.Series) -> None:
+        filled = text.filter((text != "") & ~text.str.contains(f"^{EMPTY}"))
+        cells = filled.gather_every(len(filled) // _JUDGED + 1).str.strip_chars().unique(maintain_order=True)
+        self._has_learnt = len(cells) > 0
+        openers = {opener_of(cells), opener_of(cells.filter(cells.str.contains(self._sure)))} - {""}
+        self._printed += "".join(rf"|^\s*{pl.escape_regex(opener)}" for opener in openers)
+        lists = list(map(unquoted, _inside(cells.filter(self._are_printed(cells)))))
+        has_marks = any(self._mark in inside for inside in lists)
+        if any("," in inside for inside in lists):
+            self._inner_mark = self._mark if has_marks and self._mark.strip() else ","
+        elif not has_marks:
             _check_unspaced(lists)
 
     def parts(self, column: pl.Series) -> list[Part]:
@@ -64,6 +74,8 @@ class Splitter:
         if not self._mark:
             return [Part(column.is_not_null().arg_true().to_numpy().astype(np.int64), column.drop_nulls())]
         text = as_text(column)
+        if not self._has_learnt:
+            self._learn(text)
         printed = self._are_printed(text)
         if not printed.any():
             return [_exploded(text.str.split(self._mark))]
@@ -98,7 +110,7 @@ def _inside(text: pl.Series) -> pl.Series:
 def _check_unspaced(lists: Sequence[str]) -> None:
     """Where no list has a comma, `[tea rum]` may hold one name or two."""
     spaced = [inside for inside in lists if " " in inside and any(map(str.isalpha, inside))]
-    if 2 * len(spaced) > len(lists) > 1:
+    if 2 * len(spaced) > len(lists) > 3:
         raise InputError(
             f"lists such as {spaced[0]!r:.60} have only spaces between words: "
             "put commas between the items, or quotes around each name"

@@ -9,7 +9,7 @@ QUOTED = r"""u?"(?:[^"\\]|\\.)*"|u?'(?:[^'\\]|\\.)*'"""
 _CALL = r"(?:c|list|set|frozenset|array|WrappedArray|dict_keys)\("
 TWO_OPENERS = rf"{_CALL}[\[{{]"  # As in array([1, 2]).
 OPENER = rf"(?:{TWO_OPENERS}|{_CALL}|(?:ARRAY)?\[|[({{])"
-LITERAL = rf"""(?:{OPENER}\s*(?:np\.|u?['"])|{_CALL}\d+,)"""  # Unlike a bare bracket, this starts no name.
+LITERAL = rf"""{OPENER}\s*(?:np\.|u?['"])"""
 EMPTY = rf"(?:{OPENER}[\])}}]+|character\(0\))$"
 RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' field, as in --item lines.sku"
 

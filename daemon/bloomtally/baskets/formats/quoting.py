@@ -24,7 +24,7 @@ def regular(blocks: Iterable[bytes], marks: bytes, comments: bool) -> Iterator[b
             block, rest = _requoted(block, marks, comments)
             check_line(len(rest))
         if b"\\" in block:
-            _check_unescaped(block, marks)
+            _check_unescaped(b"".join(block.split(b'"')[::2]), marks)
         if block:
             yield block
     if rest:
@@ -63,7 +63,7 @@ def _requoted(block: bytes, marks: bytes, comments: bool) -> tuple[bytes, bytes]
         if match["escaped"]:  # As Spark and MySQL write a quote inside a cell.
             return re.sub(rb'\\(["\\])', lambda pair: b'""' if pair[1] == b'"' else pair[1], match["escaped"])
         if bare := match["bare"]:
-            _check_unescaped(bare.replace(b'"', b"'"), b"'")
+            _check_unescaped(bare, b'"')
             if bare.startswith(b'"') and bare.count(b'"') % 2:
                 raise _unclosed(bare)
             return b'"%b"' % bare.replace(b'"', b'""')
@@ -79,11 +79,10 @@ def _requoted(block: bytes, marks: bytes, comments: bool) -> tuple[bytes, bytes]
     return block[:cut], block[cut:] + still_open
 
 
-def _check_unescaped(text: bytes, mark: bytes) -> None:
-    for bare in text.split(b'"')[::2]:
-        if (at := bare.find(b"\\" + mark)) >= 0:
-            near = bare[max(0, at - 20) : at + 20].decode(errors="ignore")
-            raise InputError(f"a backslash seems to escape a mark in {near!r}: put such cells in quotes instead")
+def _check_unescaped(bare: bytes, mark: bytes) -> None:
+    if (at := bare.find(b"\\" + mark)) >= 0:
+        near = bare[max(0, at - 20) : at + 20].decode(errors="ignore")
+        raise InputError(f"a backslash seems to escape {mark.decode()!r} in {near!r}: put such cells in quotes instead")
 
 
 def _unclosed(text: bytes) -> InputError:

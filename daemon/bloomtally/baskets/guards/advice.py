@@ -33,7 +33,8 @@ def table_error(header: Sequence[str], body: Sample) -> InputError:
 
 def places_named(header: Sequence[str], pattern: re.Pattern[str]) -> list[int]:
     """The columns with such a name, which may be the end of a path such as lines.sku."""
-    return [place for place, name in enumerate(header) if pattern.fullmatch(re.sub(r".*\.(?=.)", "", folded(name)))]
+    ends = (folded(name).rstrip(".").rpartition(".")[2] for name in header)
+    return [place for place, end in enumerate(ends) if pattern.fullmatch(end)]
 
 
 def advice(header: Sequence[str], body: Sample) -> str:

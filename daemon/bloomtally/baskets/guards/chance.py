@@ -31,9 +31,9 @@ def form_of(name: str) -> str:
 def is_odd_row(row: Sequence[str], rows: Sample) -> bool:
     """Rare names come in clusters, so a row of them is odd only where no other row is much like that."""
     names = set(row) - {""}
-    tests = zip(_stocks(rows), _UNLIKELY_ROW, strict=True)
-    if all(map(str.isdecimal, names)):  # No title is made of new numbers.
-        next(tests)
+    # Numbers are no title unless their form is new, and a few rows show too little of the stock.
+    by_form = all(map(str.isdecimal, names)) or len(rows) < ENOUGH_ROWS
+    tests = list(zip(_stocks(rows), _UNLIKELY_ROW, strict=True))[-1 if by_form else 0 :]
     return any(stock.chance_of(names) < least and 2 * stock.largest_lone_row() < len(names) for stock, least in tests)
 
 

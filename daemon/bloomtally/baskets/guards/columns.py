@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from bloomtally.baskets.cells.words import flag
+from bloomtally.baskets.cells.words import flag, number_of
 from bloomtally.baskets.formats.header import Sample, extent
 from bloomtally.baskets.guards.chance import ENOUGH_ROWS, is_odd_column, unnumbered
 
@@ -113,16 +113,20 @@ def _start_with_ids(rows: Sample) -> bool:
     items = set().union(*rest)
     if len(ids) < FEWEST_IDS or not _are_several(rows):
         return False
-    is_counting = count_up(first) and (len(rows) >= ENOUGH_ROWS or not any(map(_NUMBERED.fullmatch, items)))
-    if is_counting or first == [str(len(row)) for row in rest]:
-        return True
-    runs = [cell for cell, _ in groupby(first)]
-    is_grouped = is_even(rows) and len(runs) == len(ids) <= 0.8 * len(rows)  # As order lines are.
-    is_apart = ids.isdisjoint(items)
-    if is_grouped and (
-        (count_up(runs) and (is_apart or len(ids) >= ENOUGH_ROWS)) or (is_apart and len(ids) >= _MANY_IDS)
-    ):
+    is_counting = count_up(first) and (len(rows) >= ENOUGH_ROWS or ids.isdisjoint(items))
+    if is_counting or first == [str(len(row)) for row in rest] or _group_rows(rows, len(ids & items)):
         return True
     # A few first values that recur are a kind of item, such as a main dish.
-    are_many = len(ids) == len(rows) or (len(ids) >= _MANY_IDS and 4 * len(items) <= sum(map(len, rest)))
-    return are_many and is_odd_column(first, rest)
+    recur_less = len(ids) >= _MANY_IDS and 4 * len(items) <= sum(map(len, rest))
+    return (len(ids) == len(rows) > ENOUGH_ROWS or recur_less) and is_odd_column(first, rest)
+
+
+def _group_rows(rows: Sample, shared: int) -> bool:
+    """Whether the first cells come in runs, as in order lines. `shared` says how many of them are items too."""
+    runs = [cell for cell, _ in groupby(row[0] for row in rows)]
+    if not (is_even(rows) and len(runs) == len(set(runs)) <= 0.8 * len(rows)):
+        return False
+    if not shared:
+        return count_up(runs) or len(runs) >= _MANY_IDS
+    are_sorted_baskets = 2 * shared > len(runs) and all(number_of(row[0]) < number_of(row[1]) for row in rows)
+    return count_up(runs) and len(runs) >= ENOUGH_ROWS and not are_sorted_baskets

@@ -45,8 +45,8 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
         doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
     elif unlike_columns(rows) and rows[0][0].isdecimal() and len({row[0] for row in rows}) >= FEWEST_IDS:
         doubt = "the first value of each list looks like an id"
-    elif _are_ticks(rows):
-        doubt = "the values look like one-hot cells"
+    elif set(chain(*rows)) <= {"0", "1"} and min(map(len, rows)) > 2:
+        doubt = "0 and 1 look like one-hot cells"
     else:
         return
     raise InputError(
@@ -80,9 +80,7 @@ def _heads(header: Sequence[str], body: Sample) -> bool:
     if any(kind_of(header[place]) not in map(kind_of, columns[place]) for place in stray_columns(body)):
         return True
     is_apart = sum(map(bool, header)) > 1 and len(body) > 2 and set(header).isdisjoint(chain(*columns))
-    return is_apart and any(
-        kind_of(name) == WORD and _are_values(cells) for name, cells in zip(header, columns, strict=True)
-    )
+    return is_apart and set(map(kind_of, header)) == {WORD} and any(map(_are_values, columns))
 
 
 def _are_values(cells: Sequence[str]) -> bool:
@@ -104,7 +102,7 @@ def _title_doubt(sample: Sample, rows: Sample) -> InputError | str | None:
 
 
 def _column_doubt(rows: Sample) -> str | None:
-    if _are_ticks(rows):
+    if are_all_flags(rows) and any(map(has_repeats, rows)):  # Items that are called 0 and 1 do not repeat.
         return "all cells are yes or no, and no header names the items: pass --layout onehot --no-header"
     if _share_first_cells(rows):
         return f"in {rows[0][0]!r:.40} an id seems to share a cell with an item: put the separator between them"
@@ -115,11 +113,6 @@ def _column_doubt(rows: Sample) -> str | None:
         remedy = f"pass --no-header{advice(numbers, rows)}"
         return f"cell {strays[0] + 1} of each line looks like an id, a date or a count: {remedy}"
     return None
-
-
-def _are_ticks(rows: Sample) -> bool:
-    """Unlike items that are called 0 and 1, flags repeat in a row."""
-    return are_all_flags(rows) and any(map(has_repeats, rows))
 
 
 def _share_first_cells(rows: Sample) -> bool:

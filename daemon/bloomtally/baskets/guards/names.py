@@ -75,10 +75,10 @@ class NameGuard:
 
     def _lists(self, new: dict[str, int], chunk: Baskets) -> str | None:
         alone = len(chunk.items) <= len(chunk) >= _FEWEST_BASKETS and not self._listed
-        mark = list_mark(islice(new, _JUDGED), alone)
-        if not mark or mark == self._options.item_mark:
+        if not (mark := list_mark(islice(new, _JUDGED), alone)):
             return None
-        remedy = "split each into a list of names first" if self._listed else f"pass {split_option(mark)}"
+        is_split = self._listed or mark == self._options.item_mark
+        remedy = "give each basket as a list of single names" if is_split else f"pass {split_option(mark)}"
         return f"cells seem to list several items: {remedy}"
 
     def _padding(self, chunk: Baskets, holders: Counts) -> str | None:
@@ -130,7 +130,7 @@ def _numbers(marked: Collection[str], names: Collection[str]) -> str | None:
 
 def _footer(chunk: Baskets, holders: Counts, new: Collection[str]) -> str | None:
     """A fence stands above the baskets too, so a second basket may hold it."""
-    last = chunk.items[chunk.starts[-2] :] if len(chunk) > _FEWEST_BASKETS else chunk.items[:0]
+    last = chunk.items[chunk.starts[-2] :] if len(chunk) >= _FEWEST_BASKETS else chunk.items[:0]
     for item in last[holders[last] <= 2]:
         if (name := chunk.names[item]) in new and _FOOTER.match(name):
             return f"the last basket holds {name!r:.60}, like a row of totals or a footer: remove that row"

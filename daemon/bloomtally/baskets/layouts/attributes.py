@@ -1,6 +1,6 @@
 """Batches in which each column is an attribute of its row. A cell is the item `column=value`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from shlex import quote
 
@@ -45,9 +45,9 @@ class Attributes:
             if name := binned.get(int(column.name)):
                 self._numbers[name].append(self._values(column, name))
 
-    def items(self, columns: Sequence[pl.Series], header: Sequence[str], splitter: Callable[[str], Splitter]) -> Rows:
+    def items(self, columns: Sequence[pl.Series], header: Sequence[str], splitters: Mapping[str, Splitter]) -> Rows:
         binned = self._binned(header)
-        cells = [found for column in columns for found in self._cells(column, header, binned, splitter(column.name))]
+        cells = [found for column in columns for found in self._cells(column, header, binned, splitters[column.name])]
         rows, items = zip(*cells, strict=True)
         return Rows.scattered(len(columns[0]), np.concatenate(rows), np.concatenate(items))
 

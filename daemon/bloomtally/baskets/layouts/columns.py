@@ -70,7 +70,7 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
                 "--item needs --basket for the basket ids, or --item-separator for lists: "
                 f"the columns are {listing(header)}"
             )
-        if not (table.dtypes or options.no_header or options.item in header):
+        if not (table.dtypes or options.no_header) and options.item == str(item + 1):
             for used in item, *columns.key:
                 check_header(header, sample, [used])
         spare = [0] if item and not (columns.labels or table.dtypes) else []  # Where a row of totals has its label.

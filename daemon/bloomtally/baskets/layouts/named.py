@@ -1,6 +1,6 @@
 """Batches whose cells name their items: order lines, wide tables and lists."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,7 @@ class NamedItems:
         self._spellings = Spellings(vocabulary.items)
         self._printed = Spellings(lambda elements: vocabulary.items(map(name_in, elements)))
 
-    def items(self, columns: Sequence[pl.Series], splitter: Callable[[str], Splitter]) -> Rows:
+    def items(self, columns: Sequence[pl.Series], splitters: Mapping[str, Splitter]) -> Rows:
         if any(pl.Boolean in (column.dtype, getattr(column.dtype, "inner", None)) for column in columns):
             raise InputError("True and False are not names: pass --layout onehot, or --ignore-column")
         if len(columns) == 1 and columns[0].dtype != pl.List and not self._mark:  # Order lines.
@@ -30,7 +30,7 @@ class NamedItems:
             filled = items != BLANK
             return Rows(np.arange(len(items) + 1), items) if filled.all() else Rows(starts_of(filled), items[filled])
         columns = list(map(_whole, columns)) if len(columns) > 1 else columns
-        parts = [part for column in columns for part in splitter(column.name).parts(column)]
+        parts = [part for column in columns for part in splitters[column.name].parts(column)]
         rows = np.concatenate([part.rows for part in parts])
         return Rows.scattered(len(columns[0]), rows, np.concatenate(list(map(self._numbers, parts))))
 

@@ -1,9 +1,8 @@
 """Tables to baskets: each row's items, time, group and order."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
 from itertools import compress
 
 import numpy as np
@@ -40,12 +39,7 @@ class _Open:
     columns: Columns
     clock: Clock
     keys: KeyReader
-    splitter: Callable[[str], Splitter]  # By a column's name in a batch.
-
-
-def _splitter(table: Table, mark: str, name: str) -> Splitter:
-    place = int(name)
-    return Splitter(mark, (row[place] for row in table.sample if place < len(row)))
+    splitters: Mapping[str, Splitter]  # By a column's name in a batch.
 
 
 class TableReader:
@@ -82,8 +76,8 @@ class TableReader:
         row_filter = RowFilter(table, columns, options, self._skipped)
         clock = Clock(options.time or "", options.time_format)
         key_reader = KeyReader(table, columns, options, self._skipped)
-        splitter = cache(partial(_splitter, table, options.item_mark))
-        current = _Open(self._tables, table, columns, clock, key_reader, splitter)
+        splitters = defaultdict[str, Splitter](lambda: Splitter(options.item_mark))
+        current = _Open(self._tables, table, columns, clock, key_reader, splitters)
         for whole in map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items}))):
             if not len(whole):
                 continue
@@ -208,12 +202,12 @@ class TableReader:
             kept = valued | (not columns.spells_no)
         else:
             if options.layout == "attributes":
-                rows = self._attributes.items(cells, table.header, current.splitter)
+                rows = self._attributes.items(cells, table.header, current.splitters)
             else:
-                rows = self._named.items(cells, current.splitter)
+                rows = self._named.items(cells, current.splitters)
             kept = rows.lengths > 0
             for column in () if kept.all() else cells:
-                kept |= current.splitter(column.name).are_lists(column)
+                kept |= current.splitters[column.name].are_lists(column)
         self._skipped["without an item"] += len(kept) - int(np.count_nonzero(kept))
         return rows, kept
 
