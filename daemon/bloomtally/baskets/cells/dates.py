@@ -126,8 +126,9 @@ def _usual(text: pl.Series) -> pl.Series:
 
 def _readings(text: pl.Series) -> pl.DataFrame:
     """Each cell's hour under each order of day, month and year, or null where it makes no sense."""
-    # Minutes matter only before an offset. Without them there are few different cells.
-    cells = text.str.replace(r":[0-5]\d:\d\d(?:\.\d+)?Z?$", ":00").to_frame("text")
+    # Minutes matter only before an offset that has some. Without them there are few different cells.
+    has_minutes = text.str.contains(r"[+-]\d\d?:?(0[1-9]|[1-5]\d)$")
+    cells = text.zip_with(has_minutes, text.str.replace(r":[0-5]\d(?::\d\d(?:\.\d+)?)?", ":00")).to_frame("text")
     parts = cells.unique()
     parts = parts.hstack(parts["text"].str.to_lowercase().str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
     parts = parts.with_columns(pl.col("clock").fill_null("0:00"))

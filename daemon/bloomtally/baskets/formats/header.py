@@ -19,7 +19,10 @@ def folded(name: str) -> str:
 
 def extent(row: Sequence[str]) -> int:
     """A row's length, less the empty cells at its end."""
-    return max((place for place, cell in enumerate(row, 1) if cell), default=0)
+    end = len(row)
+    while end and not row[end - 1]:
+        end -= 1
+    return end
 
 
 def blanked(sample: Sample, words: Sequence[str]) -> Sample:

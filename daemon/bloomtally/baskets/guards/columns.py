@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from bloomtally.baskets.cells.words import flag, number_of
 from bloomtally.baskets.formats.header import Sample, extent
@@ -19,8 +19,8 @@ _NEARLY_ALL = 0.9
 
 
 def columns_in(rows: Sample, width: int = 0) -> list[list[str]]:
-    width = width or max(map(len, rows), default=0)
-    return [[row[place] for row in rows if place < len(row) and row[place]] for place in range(width)]
+    columns = [list(filter(None, cells)) for cells in zip_longest(*rows)]
+    return (columns + [[]] * width)[:width] if width else columns
 
 
 def kind_of(cell: str) -> str:
