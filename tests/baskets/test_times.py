@@ -79,7 +79,17 @@ def test_spellings_of_a_column(files, spelling):
 
 
 @pytest.mark.parametrize(
-    ("clock", "hour"), [("0:30 AM", 0), ("0:30 PM", 12), ("13:30 pm", 13), ("9:05 p.m.", 21), ("9:10 GMT+530", 3)]
+    ("clock", "hour"),
+    [
+        ("0:30 AM", 0),
+        ("0:30 PM", 12),
+        ("13:30 pm", 13),
+        ("9:05 p.m.", 21),
+        ("9:10 GMT+530", 3),
+        ("9:30:15,5Z", 9),
+        ("9:40+01:00:00", 8),
+        ("9:40-03:30:00", 13),
+    ],
 )
 def test_clocks_as_people_write_them(files, clock, hour):
     assert hours_of(files.chunks(column([f"31 Jan 2024 {clock}"]), **OPTIONS)) == [HOUR - 9 + hour]

@@ -44,6 +44,7 @@ _CLOCK_WORDS = {
     r"^0?0(:.*[ap]m)": "12${1}",
     r"^((1[3-9]|2\d):[\d:.]*) ?pm": "${1}",
     r"([+-])(\d(:|$|\d\d$))": "${1}0${2}",
+    r"([+-]\d\d:\d\d):00$": "${1}",
 }
 _BELIEVED = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))  # %Y would take 24 for a year.
 _ZONES = "write any zone but UTC as an offset, as in 21:00-05:00"
@@ -127,8 +128,8 @@ def _usual(text: pl.Series) -> pl.Series:
 def _readings(text: pl.Series) -> pl.DataFrame:
     """Each cell's hour under each order of day, month and year, or null where it makes no sense."""
     # Minutes matter only before an offset that has some. Without them there are few different cells.
-    has_minutes = text.str.contains(r"[+-]\d\d?:?(0[1-9]|[1-5]\d)$")
-    cells = text.zip_with(has_minutes, text.str.replace(r":[0-5]\d(?::\d\d(?:\.\d+)?)?", ":00")).to_frame("text")
+    has_minutes = text.str.contains(r"[+-]\d\d?:?(0[1-9]|[1-5]\d)(:?\d\d)?$")
+    cells = text.zip_with(has_minutes, text.str.replace(r":[0-5]\d(:\d\d([.,]\d+)?)?", ":00")).to_frame("text")
     parts = cells.unique()
     parts = parts.hstack(parts["text"].str.to_lowercase().str.extract_groups(_DAY_AND_CLOCK).struct.unnest())
     parts = parts.with_columns(pl.col("clock").fill_null("0:00"))
