@@ -61,8 +61,11 @@ def _ranges(release, sets, slack=0):
     return np.array([np.maximum(shown - slack, 0), np.where(shown < 0, unshown, shown + result.base - 1)])
 
 
-def gains(releases):
-    """Of releases that each cover the one before: the sets, and bounds on each one's count in each step."""
+def gains(releases, removed=0):
+    """Of a job's releases: the sets, and bounds on each one's count among each step's new baskets.
+
+    The attacker is told how many older baskets each step `removed`.
+    """
     sets = sorted(set().union(*(release.counts for release in releases)), key=len)
     row_of = {itemset: row for row, itemset in enumerate(sets)}
     links = [
@@ -72,17 +75,18 @@ def gains(releases):
         if frozenset(subset) in row_of
     ]
     larger, smaller = np.array(links, int).reshape(-1, 2).T
-    low, high = np.stack([_ranges(release, sets) for release in releases], axis=2)
+    removed = np.broadcast_to(removed, len(releases) - 1)
+    low, high = np.stack([_ranges(each, sets, each.result.slack * removed.any()) for each in releases], axis=2)
     least = np.zeros((len(sets), len(releases) - 1), int)
     most = np.full_like(least, UNKNOWN)
     for _ in range(8):
         for step in (*range(least.shape[1]), *reversed(range(least.shape[1]))):
-            low[:, step + 1] = np.maximum(low[:, step + 1], low[:, step] + least[:, step])
-            high[:, step] = np.minimum(high[:, step], high[:, step + 1] - least[:, step])
+            low[:, step + 1] = np.maximum(low[:, step + 1], low[:, step] + least[:, step] - removed[step])
+            high[:, step] = np.minimum(high[:, step], high[:, step + 1] - least[:, step] + removed[step])
             low[:, step] = np.maximum(low[:, step], low[:, step + 1] - most[:, step])
             high[:, step + 1] = np.minimum(high[:, step + 1], high[:, step] + most[:, step])
         least = np.maximum(least, low[:, 1:] - high[:, :-1])
-        most = np.minimum(most, high[:, 1:] - low[:, :-1])
+        most = np.minimum(most, high[:, 1:] - low[:, :-1] + removed)
         np.maximum.at(least, smaller, least[larger])
         np.minimum.at(most, larger, most[smaller])
     return sets, least, most

@@ -18,12 +18,9 @@ RUNS = [
 
 @needs_shared
 @pytest.mark.timeout(3600)
-@pytest.mark.parametrize(("name", "supports", "taken_back"), RUNS if LONG else RUNS[1:2])
+@pytest.mark.parametrize(("name", "supports", "taken_back"), RUNS if LONG else [RUNS[1], RUNS[-1]])
 def test_releases_go_out_and_together_prove_nothing(tmp_path, name, supports, taken_back):
     for support, fed in feed(tmp_path, name, supports, taken_back, None if LONG else 7000).items():
         assert fed.releases >= 0.8 * fed.allowed, (support, fed)
-        if taken_back:  # Counts then fall, and bounds which assume that none does only contradict themselves.
-            print(f"\n{name} at {support}: {fed.releases} releases of {fed.allowed}")
-            continue
         print(f"\n{name} at {support}: {fed}")
         assert not fed.proved and fed.rare <= 0.04 * fed.shown > 0
