@@ -22,6 +22,7 @@ from bloomtally_audits.itemset_files import read_itemsets
 from tests.baskets.support import ORDERS, SHOP, following_advice, refusal, sets_of
 
 BASKETS = [sorted(basket) for basket in SHOP * 10]
+PADDED = [[*basket, None, None][:3] for basket in BASKETS]
 NUMBERS = {"tea": "11", "rum": "12", "fig": "13", "oat": "14"}
 
 
@@ -102,6 +103,32 @@ READ = {
         "order,items\n" + "7,\n" * 600 + each(lambda number, basket: f'{number},"[{", ".join(basket)}]"'),
         {"item": "items", "item_separator": ","},
     ),
+    "one-hot order lines": (
+        "order_id,tea,rum,fig,oat\n" + each(lambda number, basket: "\n".join(f"{number},{flags([i])}" for i in basket)),
+        {},
+    ),
+    "a total beside the first row": ("Transaction ID,Item name,Items purchased\n,,80,Grand total\n" + LINES, {}),
+    "a frame saved twice": (
+        pd.DataFrame(PADDED).to_csv(index_label="Unnamed: 0"),
+        {"layout": "wide", "ignore_column": ("1",)},
+    ),
+    "a rollup": ("order,item,n\n" + LINES + each(lambda number, _: f"{number},NULL,1"), ORDERS),
+    "one null": ("order,item,n\n" + LINES + "141,\\N,1\n", ORDERS),
+    "an id of -1": ("order,item,n\n" + LINES + "-1,gin,1\n-1,ale,1\n", ORDERS),
+    "a column of padding": (
+        "tea,rum,fig,oat,nan\n" + each(lambda _, basket: f"{flags(basket)},{int(len(basket) < 3)}"),
+        {},
+    ),
+    "ids that became flags": (
+        "order_id,tea,rum,fig,oat\n" + each(lambda _, basket: f"1,{flags(basket)}"),
+        {"layout": "onehot"},
+    ),
+    "words in a cell": (
+        cells(lambda basket: " ".join(basket[::-1] if basket[2:] else basket)),
+        {"basket": "order", "item": "items"},
+    ),
+    "wide commas": (each(lambda _, basket: "\N{FULLWIDTH COMMA}".join(basket[::-1] if basket[2:] else basket)), {}),
+    "many comments": ("# note \n#\n" * 40 + each(lambda _, basket: ",".join(basket)), {}),
     "orders under a key": (json.dumps({"page": 1, "orders": [{"items": basket} for basket in BASKETS]}), {}),
     "indented objects": (each(lambda _, basket: json.dumps({"items": basket}, indent=2)), {}),
     "nested quantities": (
@@ -142,6 +169,14 @@ REFUSED = {
     "a list of single names": json.dumps(["|".join(basket) for basket in BASKETS], indent=1),
     "share a cell": each(lambda number, basket: f"T{number}: {', '.join(basket)}"),
     "has rounded": "order,item\n" + LINES.replace(",1\n", "\n") + "7,5.01235E+12\n",
+    "or counts, or": each(lambda _, basket: ",".join([f"2 \N{MULTIPLICATION SIGN} {basket[0]}", *basket[1:]])),
+    "'rum=2'": each(lambda _, basket: ",".join([f"{basket[0]}=2", *basket[1:]])),
+    "'dairy (milk', 'cheese)' look like parts": each(lambda _, basket: ",".join([*basket, "dairy (milk, cheese)"])),
+    "parts of a name": cells(lambda basket: ", ".join([*basket, '"nuts, salted"'])),
+    "lists, records or code": each(lambda number, basket: f"{number}\x01" + "\x02".join(basket)),
+    "a web page": "<html><table>" + each(lambda _, basket: f"<tr><td>{basket[0]}</td></tr>"),
+    "looks like a header": json.dumps({"range": "A1:C41", "values": [["Item 1", "Item 2", "Item 3"], *BASKETS]}),
+    "looks like an id": json.dumps([[f"T{number}", *basket] for number, basket in enumerate(BASKETS)]),
     "has a weight": ARFF + "1,0,0,1, {5}\n",
     "several JSON arrays": each(lambda _, basket: json.dumps([{"sku": item} for item in basket])),
 }
@@ -240,6 +275,14 @@ def test_lists_and_frames_get_the_guards_and_notes_of_files():
     assert bloomtally.mine([["1", "tea"]], min_count=1, candidates=[[n, "tea"] for n in range(9)]).counts
 
 
+def test_advice_on_a_frame_loses_no_basket_and_splits_none():
+    eaten = pd.DataFrame(PADDED[1:], columns=[*BASKETS[0], "Unnamed: 2"])
+    assert "header=None" in refusal(list, baskets_of(eaten, ReadOptions(layout="wide")))
+    indexed = pd.Series(BASKETS, name="item").explode().rename_axis("order").to_frame()
+    assert "pass --basket COLUMN --item item" in refusal(list, baskets_of(indexed))
+    assert sets_of(baskets_of(indexed, ReadOptions(**ORDERS))) == SHOP * 10
+
+
 @pytest.mark.parametrize(
     ("start", "unit"), [(b"", b"tea,"), (b"a,b\n" * 9, b"x"), (b'[{"i": [', b'"tea",\n'), (b"", b'"a\n",')]
 )
@@ -258,6 +301,16 @@ def test_the_longest_lines_are_read_in_a_gigabyte(files, start, unit, end):
     script = f"{cap}; import sys; from bloomtally.cli import run; sys.exit(run(sys.argv[1:]))"
     ran = subprocess.run([sys.executable, "-c", script, "mine", path, "--min-count", "1"], capture_output=True)
     assert b"Read 2 baskets" in ran.stderr
+
+
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize("unit", ["1", "1.", "a1", '""\\', "'\\", "[", "# \n", "#a #b\n", "% \n"])
+def test_no_text_makes_a_search_go_back_and_forth(files, unit):
+    text = unit * (120_000 // len(unit))
+    tables = {f'n,items\n1,"[a, b]"\n2,"[{text}x]"\n': {"item": "items", "item_separator": ","}}
+    for content, options in ({f"{text}x\n": {}, "a,b\n" * 9 + f"{text}x\n": {}} | tables).items():
+        outcome = following_advice(partial(files.sets, content), **options)
+        assert isinstance(outcome, InputError) or any(name.endswith("x") for name in outcome[-1])
 
 
 def test_the_largest_basket_fits_a_line_with_long_names(files):

@@ -111,6 +111,13 @@ def test_an_ambiguous_date_names_the_formats_that_settle_it(files):
     assert hours_of(files.chunks(content, time_format="%m/%d/%Y %H:%M", **OPTIONS))[1] == HOUR - 29 * 24
 
 
+def test_digits_that_spell_an_hour_are_not_taken_for_seconds(files):
+    content = column(["2024013109", "2024013110"])
+    assert "--time-format '%Y%m%d%H' or '%s'" in files.refusal(content, **OPTIONS)
+    assert hours_of(files.chunks(content, time_format="%Y%m%d%H", **OPTIONS)) == [HOUR, HOUR + 1]
+    assert hours_of(files.chunks(content, time_format="%s", **OPTIONS)) == [2024013109 // 3600] * 2
+
+
 @pytest.mark.parametrize(
     ("cells", "time_format", "cause"),
     [

@@ -14,6 +14,7 @@ import polars as pl
 
 from bloomtally.baskets.cells.series import as_text, runs
 from bloomtally.baskets.cells.words import MISSING
+from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.times import EPOCH_UNITS, hour_of
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Items
@@ -47,6 +48,8 @@ _CLOCK_WORDS = {
     r"([+-]\d\d:\d\d):00$": "${1}",
 }
 _BELIEVED = hour_of(date(1900, 1, 1)), hour_of(date(5200, 1, 1))  # %Y would take 24 for a year.
+_DATE_HOUR = r"^20\d\d(0\d|1[0-2])[0-3]\d([01]\d|2[0-3])$"
+_UNCLEAR = "which can be read in more than one way: pass --time-format"
 _ZONES = "write any zone but UTC as an offset, as in 21:00-05:00"
 
 
@@ -57,6 +60,7 @@ class Clock:
         self._name = name
         self._format = time_format
         self._orders = list(_DAYS)
+        self._has_read = False
 
     def hours(self, column: pl.Series, rows: pl.Series) -> Items:
         """NO_HOUR stands for an empty cell."""
@@ -64,6 +68,8 @@ class Clock:
             return _filled(column.dt.epoch("s") // 3600)
         firsts, run = runs(as_text(column).to_frame())
         cells = pl.DataFrame({"text": as_text(column.gather(firsts)).str.strip_chars(), "row": rows.gather(firsts)})
+        if not self._has_read and not self._format:
+            self._check_epoch(cells)
         hours = _filled(_formatted(cells["text"], self._format) if self._format else _usual(cells["text"]))
         unread = cells.with_row_index("place").filter(hours == NO_HOUR)
         unread = unread.filter(~pl.col("text").str.to_lowercase().is_in(list(MISSING)))
@@ -72,6 +78,12 @@ class Clock:
         if len(unread):
             hours[unread["place"].to_numpy()] = self._written(unread)
         return hours[run]
+
+    def _check_epoch(self, cells: pl.DataFrame) -> None:
+        """2024031108 is an hour of 2024, or else a second of 2034."""
+        self._has_read = True
+        if cells["text"].head(SAMPLE_ROWS).str.contains(_DATE_HOUR).all(ignore_nulls=False):
+            raise self._fault(cells, f"{_UNCLEAR} '%Y%m%d%H' or '%s'")
 
     def _written(self, cells: pl.DataFrame) -> Items:
         readings = _readings(cells["text"])
@@ -86,7 +98,7 @@ class Clock:
         possible = readings.select(fitting)
         if len(unclear := cells.filter(possible.min_horizontal() != possible.max_horizontal())):
             formats = " or ".join(repr(_format_like(unclear["text"][:1], order)) for order in fitting)
-            raise self._fault(unclear, f"which can be read in more than one way: pass --time-format {formats}")
+            raise self._fault(unclear, f"{_UNCLEAR} {formats}")
         return _filled(readings[fitting[0]])
 
     def _fault(self, cells: pl.DataFrame, problem: str) -> InputError:
@@ -106,6 +118,8 @@ def _parsed(text: pl.Expr, formats: Iterable[str]) -> pl.Expr:
 
 def _formatted(text: pl.Series, time_format: str) -> pl.Series:
     """polars would skip any name for %Z, which is right only beside an offset."""
+    if time_format.endswith("%H"):  # polars takes no hour without its minutes.
+        return _formatted(text + ":00", time_format + ":%M")
     zones = ("%Z",) if "%z" in time_format else ("UTC", "GMT", "Z")
     formats = {time_format.replace(".%f", "%.f").replace("%Z", zone) for zone in zones}
     try:

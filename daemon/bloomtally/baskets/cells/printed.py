@@ -15,7 +15,7 @@ RECORDS_REMEDY = "save the table as JSON Lines or Parquet, and name the items' f
 
 _OPENER = re.compile(OPENER)
 _EMPTY = re.compile(EMPTY)
-_QUOTED = re.compile(QUOTED)
+_QUOTED = re.compile(rf"""{QUOTED}|\\['"]""")  # Or each escaped quote of an open text would start a new search.
 _STEPS = dict.fromkeys("[({", 1) | dict.fromkeys("])}", -1)
 
 

@@ -7,9 +7,10 @@ from functools import lru_cache
 _YES = {"true", "t", "yes", "y", "x", "✓", "✔", "wahr", "vrai", "verdadero", "ja", "oui", "si", "sí"}
 _NO = {"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"}
 MISSING = {"", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "\\n"}
-# What programs write where there is no item, or between items. People use the second lot as names too.
-MACHINE_WORDS = ("nan", "NaN", "<NA>", "\\N", "-1", "-2")
-FILLERS = (*MACHINE_WORDS, "NA", "N/A", "n/a", "#N/A", "None", "null", "NULL", "-", "?")
+# What programs write where there is no item, or between items. Each lot is likelier than the last to be a name too.
+NO_NAMES = ("<NA>", "\\N", "#N/A", "(not set)")
+MACHINE_WORDS = ("nan", "NaN", "NULL", "-1", "-2")
+FILLERS = (*NO_NAMES, *MACHINE_WORDS, "NA", "N/A", "n/a", "None", "null", "-", "?")
 _MINUS = "\\-\N{MINUS SIGN}\N{EN DASH}"
 _QUANTITY = re.compile(
     rf"(?P<sign>[{_MINUS}(])?\+? ?(?P<digits>[.,]?\d[\d.,'\N{{RIGHT SINGLE QUOTATION MARK}} ]*)(?:e[+-]?\d+)?"
@@ -17,7 +18,7 @@ _QUANTITY = re.compile(
 )
 
 # Python and polars read these patterns alike.
-TOTAL = r"^(?i:(grand |sub|\S*\d\S* )?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
+TOTAL = r"^(?i:(grand |sub|[^\s\d]*\d\S* )?totals?( général| general)?:?|sum|(gesamt)?summe|gesamt(ergebnis)?)$"
 RULING = r"^(:?[-=+]{3,}:?|\(\d+ rows?( affected)?\))$"  # What SQL consoles and Markdown put around rows.
 PLACEHOLDER = (
     rf"^(?i:[(<\[]?({'|'.join(map(re.escape, sorted(MISSING)))}|nil|not set|unknown|undefined|blank|empty|missing)"

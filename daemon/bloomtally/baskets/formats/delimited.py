@@ -42,7 +42,7 @@ def delimited(first: bytes, rest: Iterator[bytes], suffix: str, given: str | Non
 def _named(given: str) -> str:
     separator = _NAMED.get(given.lower(), given)
     if len(separator.encode()) != 1 or separator in '"\n':
-        raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {given!r}")
+        raise InputError(f"--separator takes one ASCII character, 'tab' or 'space': for {given!r} use --item-separator")
     return separator
 
 

@@ -38,7 +38,7 @@ def text_table(text: Delimited, options: ReadOptions) -> Table:
 
     def batches(places: Sequence[int]) -> Iterator[pl.DataFrame]:
         for frame in numbered(each(partial(parsed, places), gathered(text.blocks)), above):
-            yield frame if ragged else _without_spare(frame, len(header), separator)
+            yield frame if ragged else _without_spare(frame, len(header), text.separator)
 
     return Table(header, text.sample[above:], batches, titles=_titles(text.sample, above))
 
@@ -53,7 +53,8 @@ def _without_spare(frame: pl.DataFrame, width: int, separator: str) -> pl.DataFr
     if len(long := frame.filter(pl.any_horizontal(cells != "") & ~totals)):
         raise InputError(
             f"row {long[ROW][0]} has more than the table's {width} cells: "
-            f"put quotes around any cell that holds {separator!r}, or check --separator"
+            f"put quotes around any cell that holds {separator!r}, or check --separator; "
+            "if each row starts with its name, as R writes them, start the header with a name for those"
         )
     return frame.with_columns(pl.when(~totals).then(pl.exclude(ROW))).drop(spare)
 

@@ -17,6 +17,11 @@ def folded(name: str) -> str:
     return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def is_unnamed(name: str) -> bool:
+    """pandas makes up a name for a column that has none."""
+    return not name or name.startswith("Unnamed: ")
+
+
 def extent(row: Sequence[str]) -> int:
     """A row's length, less the empty cells at its end."""
     end = len(row)

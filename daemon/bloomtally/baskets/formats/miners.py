@@ -19,7 +19,7 @@ def other_miners(first: bytes, rest: Iterator[bytes]) -> Delimited | None:
     start = first[: 1 << 16]
     if re.search(rb"(?im)^@attribute\s+\S", start) and b"@relation" in start.lower():
         return replace(_as_csv(_arff_rows(_lines(first, rest))), is_table=True)
-    if re.match(rb"\s*([#%].*\s+)*@(CONVERTED_FROM_|ITEM=)", start):
+    if re.match(rb"\s*+(?:[#%].*+\s++)*+@(CONVERTED_FROM_|ITEM=)", start):
         return _as_csv(_spmf_rows(_lines(first, rest)))
     return None
 

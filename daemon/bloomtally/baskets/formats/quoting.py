@@ -19,7 +19,7 @@ def regular(blocks: Iterable[bytes], marks: bytes, comments: bool) -> Iterator[b
     rest = b""
     for block in blocks:
         block, rest = rest + block, b""
-        has_comment = comments and b"#" in block and (block.startswith(b"# ") or b"\n# " in block)
+        has_comment = comments and b"#" in block and re.search(rb"\n#[ \n]", b"\n" + block)
         if has_comment or (b'"' in block and not _is_regular(block, marks)):
             block, rest = _requoted(block, marks, comments)
             check_line(len(rest))
@@ -51,7 +51,7 @@ def _irregular(marks: bytes, comments: bool) -> re.Pattern[bytes]:
         rb'(?P<open>"(?:[^"]++|"")*+\Z)',
         rb'(?P<bare>[^"%b]*+"[^%b]*+)' % (edge, edge),
     )
-    return re.compile(rb"(?m)%b%b(?:%b)" % (rb"^# .*|" * comments, start, b"|".join(cells)))
+    return re.compile(rb"(?m)%b%b(?:%b)" % (rb"^#(?: .*)?$|" * comments, start, b"|".join(cells)))
 
 
 def _requoted(block: bytes, marks: bytes, comments: bool) -> tuple[bytes, bytes]:

@@ -24,6 +24,7 @@ _UNREAD = {
     b"\x28\xb5\x2f\xfd": "compressed with zstd: pipe it in from zstdcat, and name the file -",
     b"\xfd7zX": "compressed with xz: pipe it in from xzcat, and name the file -",
     b"<?xm": "XML: save it as CSV or JSON",
+    **dict.fromkeys((b"<htm", b"<!DO", b"<tab"), "a web page, whatever its suffix: save it as .xlsx or .csv"),
     b"BZh9": "compressed with bzip2: pipe it in from bzcat, and name the file -",
 }
 

@@ -95,10 +95,8 @@ def flat(frame: pl.LazyFrame, through_lists: bool = True) -> pl.LazyFrame:
 
 
 def sample_of(frame: pl.DataFrame) -> list[list[str]]:
-    """Lists and other values that are not text or numbers are left blank, unless one list is all that a row has."""
+    """Lists and other values that are not text or numbers are left blank."""
     head = frame.head(SAMPLE_ROWS)
-    if head.dtypes == [pl.List] and not head.dtypes[0].inner.is_nested():  # type: ignore[attr-defined]
-        return [[] if cells is None else trimmed(cells).to_list() for cells in head.to_series()]
     columns = [
         trimmed(column.alias("cells")).to_list()  # polars takes some names, like *, for patterns.
         if is_textual(column.dtype) and column.dtype != pl.Binary

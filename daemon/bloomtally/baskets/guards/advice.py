@@ -41,13 +41,15 @@ def advice(header: Sequence[str], body: Sample) -> str:
     columns = columns_in(body, len(header))
     others = [place for place in places_named(header, OTHER_NAME) if columns[place]]
     item = places_named(header, ITEM_NAME)[:1]
+    key = places_named(header, BASKET_NAME)[:1]
+    repeated = [place for place in key if has_repeats(columns[place])]
     beside = [[cell for place, cell in enumerate(row) if place not in others] for row in body]
     if not item and (are_all_flags(beside) or is_grid(beside)):
-        return _grid_advice(header, columns, others)
+        return _grid_advice(header, columns, others, repeated)
 
     strays = sorted({*others, *(place for place in stray_columns(body) if place < len(header))})
     left = [place for place in range(len(header)) if place not in strays]
-    key = places_named(header, BASKET_NAME)[:1] or (strays if len(strays) == 1 else [])
+    key = key or (strays if len(strays) == 1 else [])
     basket = spelt(header, "--basket", (place for place in key if has_repeats(columns[place])))
     quantity = spelt(header, "--quantity", places_named(header, QUANTITY_NAME)[:1])
     for place, cells in enumerate(columns):
@@ -56,20 +58,21 @@ def advice(header: Sequence[str], body: Sample) -> str:
     if item and not columns[item[0]]:  # A sample leaves typed lists blank.
         return spelt(header, "--item", item) + quantity
 
-    is_ragged = max(map(extent, body), default=0) > len(header) and not is_even(body)
-    is_numbered = len(header) == 1 or count_up([header[place] for place in left[-2:]])
+    is_ragged = max(map(extent, body), default=0) > len(header) and (len(header) == 1 or not is_even(body))
+    is_numbered = count_up([header[place] for place in left[-2:]])
     is_grouped = is_even(body) and any(has_repeats(columns[place]) for place in strays)
-    if is_ragged or (is_numbered and not is_grouped):
+    if (is_ragged or (is_numbered and not is_grouped)) and not (repeated and item and len(header) > 2):
         return " --layout wide" + spelt(header, "--ignore-column", strays)
     basket = spelt(header, "--basket", key) or " --basket COLUMN"
     items = spelt(header, "--item", item or (left if len(left) == 1 else [])) or " --item COLUMN"
     return f"{basket}{items}{quantity} if a row is one item of a basket, or else --layout attributes, wide or onehot"
 
 
-def _grid_advice(header: Sequence[str], columns: Sample, others: Sequence[int]) -> str:
+def _grid_advice(header: Sequence[str], columns: Sample, others: Sequence[int], key: Sequence[int]) -> str:
     """Beside the items there may be columns of words, and a first one of ids."""
     unflagged = {place: set(cells) for place, cells in enumerate(columns) if not are_flags(cells)}
     worded = (place for place, cells in unflagged.items() if 2 * sum(kind_of(c) == WORD for c in cells) > len(cells))
     labels = {*others, *worded, *([0] if len(unflagged.get(0, ())) == len(columns[0]) > 2 else [])}
     counts = any(any(map(above_zero, cells - {"1"})) for place, cells in unflagged.items() if place not in labels)
-    return " --layout onehot" + " --counts" * counts + spelt(header, "--ignore-column", sorted(labels))
+    named = spelt(header, "--basket", key) + spelt(header, "--ignore-column", sorted(labels - set(key)))
+    return " --layout onehot" + " --counts" * counts + named

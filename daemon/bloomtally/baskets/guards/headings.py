@@ -13,7 +13,7 @@ BASKET_NAME = re.compile(rf"{_BASKET}{_ID}?|tid")
 BASKETS_NAME = re.compile(rf"{_BASKET}s")
 ID_NAME = re.compile(rf"{_BASKET}s?({_ID}s?)?|tid|ids?")
 ITEM_NAME = re.compile(
-    rf"(item|product|article|sku|stock)(s|\(s\)|name|code|description|list|{_ID})?(purchased|bought)?"
+    rf"((line)?item|product|article|sku|stock)(s|\(s\)|name|code|description|list|{_ID})?(purchased|bought)?"
 )
 QUANTITY_NAME = re.compile("quantity|qty")
 OTHER_NAME = re.compile(

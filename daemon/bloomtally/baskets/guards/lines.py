@@ -1,10 +1,11 @@
 """Guards against reading a table as a basket a line. They judge a source's first rows."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain, groupby
 
 from bloomtally import limits
-from bloomtally.baskets.cells.words import FILLERS, flag
+from bloomtally.baskets.cells.words import FILLERS, RULING, flag
 from bloomtally.baskets.formats.header import Sample, blanked, header_row, listing
 from bloomtally.baskets.guards.advice import advice, table_error
 from bloomtally.baskets.guards.chance import ENOUGH_ROWS, has_repeats, unnumbered
@@ -13,6 +14,7 @@ from bloomtally.baskets.guards.columns import (
     WORD,
     are_all_flags,
     columns_in,
+    count_up,
     is_grid,
     kind_of,
     stray_columns,
@@ -24,12 +26,14 @@ from bloomtally.baskets.guards.lists import list_mark
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
+_NO_ROW = re.compile(f"$|{RULING}")  # A comment is one blank cell, and no gap.
+
 
 def check_lines(sample: Sample, options: ReadOptions, spaced: bool = False) -> None:
     """Refuse what is to be read as a basket a line, and probably is not."""
     if not options.is_lines or options.layout or options.item_separator == "none":
         return
-    sample = [row[: limits.BASKET_ITEMS] for row in sample if row != [""]]  # A comment is no gap.
+    sample = [row[: limits.BASKET_ITEMS] for row in sample if not (len(row) == 1 and _NO_ROW.match(row[0]))]
     sample = blanked(sample, (*options.missing, *FILLERS))
     rows = [row for row in sample if any(row)]
     if rows and (doubt := _header_doubt(rows, spaced) or _title_doubt(sample, rows) or _column_doubt(rows)):
@@ -41,9 +45,10 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
     rows = [row for row in rows if any(row)]
     if options.layout or len(rows) < 3:
         return
-    if is_known_header(rows[0], rows[1:]) and len(set(map(len, rows))) == 1:
+    first = [row[0] for row in rows]
+    if is_known_header(rows[0], rows[1:]) and len(rows[0]) >= max(map(len, rows)):
         doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
-    elif unlike_columns(rows) and rows[0][0].isdecimal() and len({row[0] for row in rows}) >= FEWEST_IDS:
+    elif len(set(first)) >= FEWEST_IDS and (unlike_columns(rows) if first[0].isdecimal() else _are_numbered(rows)):
         doubt = "the first value of each list looks like an id"
     elif set(chain(*rows)) <= {"0", "1"} and min(map(len, rows)) > 2:
         doubt = "0 and 1 look like one-hot cells"
@@ -53,6 +58,13 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
         f"{doubt}: read the rows as a frame or a table with named columns; "
         "--layout lines reads them as they are, if every value is an item"
     )
+
+
+def _are_numbered(rows: Sample) -> bool:
+    """As by T1, T2, T3, beside items that look otherwise."""
+    others = {cell for row in rows for cell in row[1:]}
+    is_apart = unnumbered(rows[0][0]) not in map(unnumbered, others)
+    return count_up([row[0] for row in rows]) and len(others) >= FEWEST_IDS and is_apart
 
 
 def _header_doubt(rows: Sample, spaced: bool) -> InputError | None:
@@ -75,7 +87,8 @@ def _header_doubt(rows: Sample, spaced: bool) -> InputError | None:
 def _heads(header: Sequence[str], body: Sample) -> bool:
     """Whether the rows are a table's, and this one is not like them."""
     if are_all_flags(body) or is_grid(body):
-        return all(header[1:]) and not has_repeats(header) and sum(flag(name) is None for name in header) > 1
+        is_named = all(header[1:]) or are_all_flags(body)  # An item that is called NA has been blanked.
+        return is_named and not has_repeats(header) and sum(flag(name) is None for name in header) > 1
     columns = columns_in(body)
     if any(kind_of(header[place]) not in map(kind_of, columns[place]) for place in stray_columns(body)):
         return True

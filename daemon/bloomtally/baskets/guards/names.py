@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from bloomtally.baskets.cells.printed import RECORDS_REMEDY, depths
-from bloomtally.baskets.cells.words import FILLERS, MACHINE_WORDS, ROUNDED, RULING, TOTAL
+from bloomtally.baskets.cells.words import FILLERS, MACHINE_WORDS, NO_NAMES, ROUNDED, RULING, TOTAL
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.header import listing
 from bloomtally.baskets.guards.lists import list_mark, split_option
@@ -22,10 +22,12 @@ _FEWEST_BASKETS = 4
 _MANY = 0.4
 _NEARLY_ALL = 0.9
 
-_MARKED = re.compile(r"""[\[\](){}'"<#:]|\d[eE.]|\d ?x|x ?\d""")
-_LITERAL = re.compile(r"""\w*[\[({]+ ?(\w+=|np\.\w+\(|u)?['"]""")
+_MARKED = re.compile(r"""[\[\](){}'"<#:=\x01\x02\xd7]|\d[eE.]|\d ?x|x ?\d""")
+_LITERAL = re.compile(r"""\w*[\[({]+ ?(\w+=|np\.\w+\(|u)?['"]|.*[\x01\x02]""")  # The last are Hive's separators.
 _ENCLOSED = re.compile(r"""[bu]?[\[({<'"=#:].*[\])}>'":]""", re.DOTALL)
-_WEIGHT = re.compile(r"^\d+ ?x |(: ?|\(| x ?)-?\d{1,3}(\.\d+)?\)?$")  # Longer numbers are years and codes.
+_TIMES = "[x\N{MULTIPLICATION SIGN}]"
+_WEIGHT = re.compile(rf"^\d+ ?{_TIMES} |(: ?|\(| {_TIMES} ?)-?\d\d?\d?(\.\d+)?\)?$")  # Not years or codes.
+_COUNT = re.compile(rf"{_WEIGHT.pattern}|=\d+$")
 _TAG = re.compile(r"[\d.]*[:(<\[] ?[-\d.:]+[)>\]]?|#\w+:")  # A number that is no part of a word, as in 12:3 or <3>.
 _ROUNDED = re.compile(ROUNDED)
 _TOTAL = re.compile(TOTAL)
@@ -49,12 +51,13 @@ class NameGuard:
         new = dict(zip(chunk.names[self._known :], range(self._known, len(chunk.names)), strict=True))
         self._known = len(chunk.names)
         new = {name: item for name, item in new.items() if name not in self._categories} if self._categories else new
-        self._fillers |= {word: new[word] for word in _PADDING if word in new and self._options.layout != "onehot"}
+        self._fillers |= {word: new[word] for word in _PADDING if word in new}
         marked = {name: int(holders[new[name]]) for name in filter(_MARKED.search, new)}
         doubt = (
-            _weights(marked, len(chunk), int(holders.sum()))
+            _weights(marked, new, len(chunk), int(holders.sum()))
             or self._syntax(marked, len(new), len(chunk))
             or self._lists(new, chunk)
+            or _halves(marked, new, chunk)
             or self._padding(chunk, holders)
             or _numbers(marked, new)
             or (not self._listed and _footer(chunk, holders, new))
@@ -75,7 +78,7 @@ class NameGuard:
 
     def _lists(self, new: dict[str, int], chunk: Baskets) -> str | None:
         alone = len(chunk.items) <= len(chunk) >= _FEWEST_BASKETS and not self._listed
-        if not (mark := list_mark(islice(new, _JUDGED), alone)):
+        if not (mark := list_mark(islice(new, _JUDGED), alone, spaces=alone and bool(self._options.item))):
             return None
         is_split = self._listed or mark == self._options.item_mark
         remedy = "give each basket as a list of single names" if is_split else f"pass {split_option(mark)}"
@@ -93,6 +96,8 @@ def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
     """An item may be called NA or 0, but then it is not what evens out the baskets."""
     if _TOTAL.match(word):
         return bool(holders[item] == len(chunk) >= _FEWEST_BASKETS)
+    if word in NO_NAMES:
+        return bool(holders[item])
     if word in MACHINE_WORDS and 3 * holders[item] > max(len(chunk), 3):
         return True
     lengths = np.diff(chunk.starts)
@@ -105,18 +110,49 @@ def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
     return bool(is_last and sum(signs) > 1)
 
 
-def _weights(marked: dict[str, int], baskets: int, items: int) -> str | None:
-    """One size:42 in each basket is a name, and so is sku:42 throughout. Weights follow nearly all names."""
-    found = list(filter(_TAG.fullmatch, marked))
-    if sum(marked[name] for name in found) < max(_NEARLY_ALL * baskets, _FEWEST_BASKETS):
-        found = list(filter(_WEIGHT.search, marked))
-        stems = {_WEIGHT.sub("", name) for name in found}
-        if len(stems) < 2 or sum(marked[name] for name in found) < _NEARLY_ALL * items:
-            return None
+def _weights(marked: dict[str, int], names: Collection[str], baskets: int, items: int) -> str | None:
+    """One size:42 in each basket is a name, and so is sku:42 throughout.
+
+    Weights follow nearly all names, or else many names that also occur without one.
+    """
+    tags = list(filter(_TAG.fullmatch, marked))
+    weighted = list(filter(_WEIGHT.search, marked))
+    counted = [name for name in filter(_COUNT.search, marked) if _COUNT.sub("", name).strip() in names]
+    if sum(map(marked.__getitem__, tags)) >= max(_NEARLY_ALL * baskets, _FEWEST_BASKETS):
+        found = tags
+    elif _stems(weighted) > 1 and sum(map(marked.__getitem__, weighted)) >= _NEARLY_ALL * items:
+        found = weighted
+    elif _stems(counted) > max(1, (1 - _NEARLY_ALL) * len(names)):
+        found = counted
+    else:
+        return None
     return (
         f"names such as {listing(found[:2])} look like weights or counts, or positions: "
         "keep only the items that were bought, without those numbers"
     )
+
+
+def _stems(names: Sequence[str]) -> int:
+    return len({_COUNT.sub("", name) for name in names})
+
+
+def _halves(marked: Collection[str], new: dict[str, int], chunk: Baskets) -> str | None:
+    """A name that was cut at a separator leaves a bracket or a quote open, and its basket always closes it."""
+    opening = [name for name in marked if _left_open(name) > 0]
+    closing = [name for name in marked if _left_open(name) < 0]
+    if not (opening and closing):
+        return None
+    opened, closed = (
+        np.searchsorted(chunk.starts, np.flatnonzero(np.isin(chunk.items, [new[name] for name in names])), "right")
+        for names in (opening, closing)
+    )
+    if not np.isin(opened, closed).all():
+        return None
+    return f"{listing([opening[0], closing[0]])} look like parts of a name: part the items by a mark that no name holds"
+
+
+def _left_open(name: str) -> int:
+    return depths(name)[-1] + name.count('"') % 2 * (name.startswith('"') - name.endswith('"'))
 
 
 def _numbers(marked: Collection[str], names: Collection[str]) -> str | None:
@@ -129,9 +165,9 @@ def _numbers(marked: Collection[str], names: Collection[str]) -> str | None:
 
 
 def _footer(chunk: Baskets, holders: Counts, new: Collection[str]) -> str | None:
-    """A fence stands above the baskets too, so a second basket may hold it."""
+    """A ruling stands around a header too, so two more baskets may hold it."""
     last = chunk.items[chunk.starts[-2] :] if len(chunk) >= _FEWEST_BASKETS else chunk.items[:0]
-    for item in last[holders[last] <= 2]:
+    for item in last[holders[last] <= 3]:
         if (name := chunk.names[item]) in new and _FOOTER.match(name):
             return f"the last basket holds {name!r:.60}, like a row of totals or a footer: remove that row"
     return None

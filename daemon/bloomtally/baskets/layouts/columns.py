@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from bloomtally.baskets.cells.words import flag, is_missing
-from bloomtally.baskets.formats.header import Sample, blanked, column_of, listing
+from bloomtally.baskets.formats.header import Sample, blanked, column_of, is_unnamed, listing
 from bloomtally.baskets.formats.tables import Table
 from bloomtally.baskets.guards.advice import table_error
-from bloomtally.baskets.guards.lines import check_lists
 from bloomtally.baskets.guards.lists import list_mark, split_option
-from bloomtally.baskets.guards.tables import check_counts, check_header, check_wide
+from bloomtally.baskets.guards.tables import check_header, check_onehot, check_wide
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
@@ -79,22 +78,21 @@ def columns_of(table: Table, options: ReadOptions) -> Columns:
     columns = replace(columns, items=sorted(set(range(len(header))) - set(columns.others)))
     if not columns.items:
         raise InputError("no column is left to hold the items: check --ignore-column and --separator")
+    if options.layout is None and (table.dtypes or not options.is_lines):
+        columns = _by_types(table, sample, columns)
     if options.layout == "wide":
-        check_wide(header, blanked(sample, options.missing), columns.items, has_header=not options.no_header)
+        typed = bool(table.dtypes)
+        check_wide(header, blanked(sample, options.missing), columns.items, typed or not options.no_header, typed)
     elif columns.onehot:
-        check_counts(header, sample, columns.items if options.counts else [])
+        check_onehot(header, sample, columns.items, options.counts)
         noes = (cell for cell in _cells(sample, columns) if flag(cell) is False and not is_missing(cell))
         return replace(columns, spells_no=not table.dtypes and any(noes))
-    elif options.layout is None and (table.dtypes or not options.is_lines):
-        if len(header) == 1 and table.dtypes and table.dtypes[0] == pl.List:
-            check_lists(table.sample, options)
-        return _by_types(table, sample, columns)
     return columns
 
 
 def _ignored(header: Sequence[str], name: str) -> int:
     """A column with no name can only be meant by its number, even where another is called by that number."""
-    unnamed = [str(number) for number, cell in enumerate(header, 1) if not cell]
+    unnamed = [str(number) for number, cell in enumerate(header, 1) if is_unnamed(cell)]
     return int(name) - 1 if name in unnamed else column_of(header, name, "--ignore-column")
 
 

@@ -68,7 +68,7 @@ class Orders:
         if rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
             name = _name(keys, int(timeless.argmax()))
             raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
-        _check_largest(rows.lengths, keys)
+        _check_stand_ins(rows.lengths, keys)
         if self.order_part is not None:
             rows = replace(rows, orders=order_ids(keys.to_series(self.order_part), self._options.missing))
         return [rows]
@@ -97,12 +97,13 @@ class Orders:
         return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders, void)
 
 
-def _check_largest(lengths: Indices, keys: pl.DataFrame) -> None:
-    """Rows that lack an id gather under whatever stands for none, in a basket much larger than any other."""
+def _check_stand_ins(lengths: Indices, keys: pl.DataFrame) -> None:
+    """Rows that lack an id gather under -1, or under another stand-in that makes by far the largest basket."""
     largest = int(lengths.argmax())
-    if lengths[largest] > 2 * np.delete(lengths, largest).max(initial=0):
-        for part in keys:
-            check_no_stand_in([*part.head(1000).unique(), part[largest], part[largest]], "basket id")
+    is_huge = lengths[largest] > 2 * np.delete(lengths, largest).max(initial=0)
+    for part in keys:
+        if suspects := [*[part[largest]] * bool(is_huge), *part.filter(part == "-1").head(1)]:
+            check_no_stand_in([*part.head(1000).unique(), *suspects, *suspects], "basket id")
 
 
 def _one_order_each(orders: Texts, heads: Mask, keys: pl.DataFrame) -> Texts:

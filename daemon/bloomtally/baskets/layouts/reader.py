@@ -11,9 +11,11 @@ import polars as pl
 from bloomtally.baskets.cells.dates import NO_HOUR, Clock
 from bloomtally.baskets.cells.ids import order_ids
 from bloomtally.baskets.cells.lists import Splitter
-from bloomtally.baskets.cells.series import distinct, run_starts, runs
+from bloomtally.baskets.cells.series import distinct, run_starts, runs, trimmed
+from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.ids import check_no_stand_in
+from bloomtally.baskets.guards.lines import check_lists
 from bloomtally.baskets.layouts.attributes import Attributes
 from bloomtally.baskets.layouts.columns import Columns, columns_of
 from bloomtally.baskets.layouts.filters import RowFilter
@@ -78,9 +80,10 @@ class TableReader:
         key_reader = KeyReader(table, columns, options, self._skipped)
         splitters = defaultdict[str, Splitter](lambda: Splitter(options.item_mark))
         current = _Open(self._tables, table, columns, clock, key_reader, splitters)
-        for whole in map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items}))):
-            if not len(whole):
-                continue
+        batches = map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items})))
+        for number, whole in enumerate(filter(len, batches)):
+            if not number and not options.item and (lists := whole[str(columns.items[0])]).dtype == pl.List:
+                check_lists([trimmed(cells).to_list() for cells in lists.head(SAMPLE_ROWS).drop_nulls()], options)
             # A row that is dropped may give its id to the next.
             keys = current.keys.keys(whole) if columns.key else None
             batch = row_filter.bought(whole)
