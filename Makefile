@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
+PAIRS_PYTHON ?= python3.13
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
@@ -29,7 +30,7 @@ long: compiled
 soak: compiled $(VENV)/.bench
 	$(BIN)/python -m tests.benchmarks.soak
 
-bench: compiled $(VENV)/.bench
+bench: compiled $(VENV)/.bench $(if $(filter pairs,$(or $(ONLY),pairs)),.venv-pairs/.made)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
 paper: compiled $(VENV)/.bench
@@ -56,6 +57,12 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/pip
 
 $(VENV)/.bench: $(VENV)/.test
 	$(INSTALL) --group bench
+	touch $@
+
+# This peer has no build for a later Python.
+.venv-pairs/.made: pyproject.toml constraints.txt | $(BIN)/pip
+	$(PAIRS_PYTHON) -m venv --without-pip $(@D)
+	$(BIN)/pip --python $(@D) install --quiet --constraint constraints.txt --group pairs
 	touch $@
 
 constraints:

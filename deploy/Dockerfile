@@ -2,11 +2,11 @@
 
 # Kernels fit only the CPU that they were compiled for, and the builder's is seldom the node's. So each
 # architecture names one that every node can stand in for. x86-64-v3 is AVX2, and every Arm has NEON.
-FROM python:3.11-slim AS amd64
+FROM python:3.14-slim AS amd64
 ARG CPU=x86-64-v3
 ENV NUMBA_CPU_NAME=$CPU
 
-FROM python:3.11-slim AS arm64
+FROM python:3.14-slim AS arm64
 ARG CPU=generic
 ENV NUMBA_CPU_NAME=$CPU
 

@@ -4,7 +4,7 @@ CONDA := $(CURDIR)/.tools/conda
 PROMETHEUS := $(CURDIR)/.tools/prometheus
 NODE_MODULES := examples/javascript/node_modules
 # Each is PROGRAM:PACKAGE.
-DEBIAN := git:git kcat:kcat npm:npm openssl:openssl systemd-analyze:systemd
+DEBIAN := git:git kcat:kcat openssl:openssl systemd-analyze:systemd
 
 .PHONY: test-deploy debian-tools
 
@@ -25,6 +25,6 @@ $(PROMETHEUS)/usr/bin/promtool:
 $(CONDA)/bin/kustomize:
 	micromamba create --quiet --yes --prefix $(CONDA) --channel conda-forge kustomize docker-compose
 
-$(NODE_MODULES): examples/javascript/package.json | debian-tools
+$(NODE_MODULES): examples/javascript/package.json
 	cd $(@D) && npm install --no-audit --no-fund
 	touch $@

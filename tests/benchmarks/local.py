@@ -113,7 +113,8 @@ def pairs():
     path, support = order_lines(name, variants=variants), "0.00002"
     files = FOLDER / "peer.parquet", FOLDER / "ours.parquet"
     options = "--min-support", support, "--max-length", 2, "--min-confidence", 0, "--rules", files[1]
-    theirs = partial(timed, sys.executable, ROOT / "tests/benchmarks/pair_peer.py", path, support, files[0])
+    peer = ROOT / ".venv-pairs/bin/python", ROOT / "tests/benchmarks/pair_peer.py"
+    theirs = partial(timed, *peer, path, support, files[0])
     ours = partial(timed, *BLOOMTALLY, "mine", path, *BY_ORDER, *options)
     by_turns(f"{name} in {variants} variants", support, "fastapriori", theirs, ours)
     its = pl.read_parquet(files[0]).select("item_A", "item_B", "instances")

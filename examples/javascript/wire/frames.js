@@ -33,7 +33,7 @@ export const partitionOfTag = (tag, partitions) => Number(tag.readBigUInt64LE(8)
 /** The rows as frames' worths, each with its partition. Rows without a tag go to `anyPartition`. */
 export function* framesOf(rows, partitions, anyPartition) {
   const partitionOf = ({ tag }) => (tag ? partitionOfTag(tag, partitions) : anyPartition);
-  for (const [partition, share] of grouped(lastVersions(rows), partitionOf)) {
+  for (const [partition, share] of Map.groupBy(lastVersions(rows), partitionOf)) {
     for (const some of fitting(share)) yield { partition, rows: some };
   }
 }
@@ -66,7 +66,7 @@ function* fitting(rows) {
 
 /** A frame's plaintext. `batch` is the id as JSON spells it. */
 export function frameOf({ batch, sequence, hashes, rows }) {
-  const runs = [...grouped(rows, runOf).values()];
+  const runs = [...Map.groupBy(rows, runOf).values()];
   const inOrder = runs.flat();
   const listing = hashes >= MIN_HASHES_FOR_A_LIST;
   const listed = new Set(listing ? rows.flatMap(({ items }) => items.map(({ id }) => id)) : []);
@@ -93,15 +93,4 @@ function runEntry(run) {
   signedHour.writeInt32LE(hour);
   const logBits = Math.log2(8 * filter.length);
   return join(group?.tag ?? NO_GROUP, signedHour, unsigned(run.length, 2), [logBits, flagsOf(run[0])]);
-}
-
-// Map.groupBy, which Node 20 lacks.
-function grouped(values, keyOf) {
-  const groups = new Map();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(value);
-  }
-  return groups;
 }

@@ -1,4 +1,4 @@
-// The terms at the top of docs/wire-format.md. Node's own BLAKE2b takes no key, and Node has no HPKE.
+// The terms at the top of docs/wire-format.md. Node's own unkeyed BLAKE2b has one length, and Node has no HPKE.
 
 import { createCipheriv, createDecipheriv, hkdfSync, verify } from "node:crypto";
 import { blake2b } from "@noble/hashes/blake2.js";
