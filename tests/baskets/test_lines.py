@@ -1,11 +1,11 @@
 """A basket a line."""
 
 import csv
-import gzip
 import io
 import random
 import subprocess
 import sys
+from compression import bz2, gzip, lzma, zstd
 
 import pytest
 
@@ -35,6 +35,9 @@ AS_SAVED = {
     "quotes": '"tea", "rum"\n"tea","rum" ,"fig"\n"tea",""\nfig,"oat"\n',
     "excel's hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "gzip": gzip.compress(CLEAN.encode()),
+    "zstd": zstd.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), compresslevel=1),
 }
 
 
@@ -151,6 +154,8 @@ def test_another_encoding_must_be_named(files, encoding):
         ('tea,"rum\nfig\n', {}, "not closed"),
         ('tea,"rum\nfig,"oat"\n', {}, "not closed"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
+        *((codec.compress(CLEAN.encode())[:-12], {}, "cut short") for codec in (zstd, lzma, bz2)),
+        *((codec.compress(CLEAN.encode())[:10] + b"?" * 99, {}, "damaged") for codec in (zstd, lzma, bz2, gzip)),
         (b"\xd0\xcf\x11\xe0....", {}, ".xlsx"),
         (CLEAN, {"encoding": "klingon"}, "--encoding klingon"),
         (CLEAN, {"separator": "::"}, "--separator"),

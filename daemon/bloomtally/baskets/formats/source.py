@@ -1,15 +1,14 @@
 """One file or standard input: what kind it is, and its text in blocks of whole lines."""
 
-import gzip
 import io
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
+from bloomtally.baskets.formats.compressed import SUFFIX, unpacked
 from bloomtally.baskets.formats.delimited import Delimited, delimited
 from bloomtally.baskets.formats.miners import other_miners
 from bloomtally.baskets.formats.records import JsonLines, json_lines
@@ -21,23 +20,19 @@ STANDARD_INPUT = Path("-")
 
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an .xls or locked workbook: save it as .xlsx or .csv",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd: pipe it in from zstdcat, and name the file -",
-    b"\xfd7zX": "compressed with xz: pipe it in from xzcat, and name the file -",
     b"<?xm": "XML: save it as CSV or JSON",
     **dict.fromkeys((b"<htm", b"<!DO", b"<tab"), "a web page, whatever its suffix: save it as .xlsx or .csv"),
-    b"BZh9": "compressed with bzip2: pipe it in from bzcat, and name the file -",
 }
 
 
 class Source:
-    def __init__(self, path: Path, stream: io.BufferedReader, encoding: str) -> None:
-        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    def __init__(self, path: Path, raw: io.BufferedReader, stream: io.BufferedReader, encoding: str) -> None:
+        self.suffix = Path(SUFFIX.sub("", path.name.lower())).suffix
         self.done = 0.0  # The share that has been read.
         self._size = size_of(path)
         self._encoding = encoding
-        self._raw = stream
-        zipped = stream.peek(2).startswith(b"\x1f\x8b")
-        self._stream = gzip.GzipFile(fileobj=stream) if zipped else stream
+        self._raw = raw
+        self._stream = stream
         self._head = self._stream.peek(4)[:4]
         if self._head in _UNREAD:
             raise InputError(f"this is {_UNREAD[self._head]}")
@@ -109,10 +104,8 @@ def opened(path: Path, encoding: str) -> Iterator[Source]:
             if not isinstance(stream, io.BufferedReader):
                 stream = io.BufferedReader(cast(io.RawIOBase, stream))
                 stack.callback(stream.detach)
-            yield Source(path, stream, encoding)
+            yield Source(path, stream, stack.enter_context(unpacked(stream)), encoding)
     except (InputError, LimitError) as error:
         raise type(error)(f"{name}: {error}") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{name}: the gzip data is damaged or cut short ({error})") from error
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from error
