@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from bloomtally.plugin import InputError, Itemsets
 
-Name: TypeAlias = str | int
-Words: TypeAlias = tuple[str, ...]
-Row: TypeAlias = Mapping[str, Any]  # "itemsets", with "count" or "support" or both.
+type Name = str | int
+type Words = tuple[str, ...]
+type Row = Mapping[str, Any]  # "itemsets", with "count" or "support" or both.
 
 _SPMF = re.compile(r"(?P<items>.*?)#SUP:\s*(?P<count>\S+)")
 

@@ -33,7 +33,7 @@ class Traffic:
         while not self._stop.wait(0.2):
             try:
                 step()
-            except (BrokerError, WorkerError):
+            except BrokerError, WorkerError:
                 continue
             except BaseException as error:
                 self._failures.append(error)

@@ -41,7 +41,8 @@ def result_of(baskets, min_count=2, base=1, notes=()):
     ]
     left, right = [pair[0] for pair in sides], [pair[1] for pair in sides]
     tallies = (
-        np.array([counts[key] for key in keys], np.int64) for keys in (map(frozenset.union, left, right), left, right)
+        np.array([counts[key] for key in keys], np.int64)
+        for keys in (map(frozenset.union, left, right, strict=True), left, right)
     )
     rules = Rules(matrix(left, names), matrix(right, names), *tallies, len(sides))
     totals = np.array(list(counts.values()), np.int64)

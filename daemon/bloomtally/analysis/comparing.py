@@ -36,7 +36,7 @@ class Side:
     def lift(self) -> Floats:
         return share(self.counts * float(self.baskets), self.antecedent_counts * self.consequent_counts.astype(float))
 
-    def take(self, rows: Indices) -> "Side":
+    def take(self, rows: Indices) -> Side:
         columns: dict[str, Any] = {
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }

@@ -12,7 +12,7 @@ from bloomtally.analysis.statistics import difference_p_value, interval, share
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Counts, Floats, Items
 
-Columns = dict[str, Sequence[str | None] | Counts | Floats]
+type Columns = dict[str, Sequence[str | None] | Counts | Floats]
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _pairs(options: ReadOptions, column: str | None, option: str) -> Iterator[tu
 
 
 @contextmanager
-def _table(options: ReadOptions, named: Sequence[str]) -> Iterator["Table"]:
+def _table(options: ReadOptions, named: Sequence[str]) -> Iterator[Table]:
     from bloomtally.baskets.formats.opening import table_of
     from bloomtally.baskets.formats.tables import frame_table
 

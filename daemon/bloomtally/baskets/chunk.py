@@ -45,7 +45,7 @@ class Baskets:
         """How many are not void."""
         return len(self) - (0 if self.void is None else int(self.void.sum()))
 
-    def contents(self) -> "Baskets":
+    def contents(self) -> Baskets:
         """Only the items, of those that are not void."""
         starts = self.starts if self.void is None else self.starts[np.append(~self.void, True)]
         return Baskets(self.names, starts, self.items)

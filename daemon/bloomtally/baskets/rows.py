@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bloomtally.native.arrays import Indices, Items, Mask, starts_of
 from bloomtally.native.moving import gathered, grouped
 
-Texts: TypeAlias = NDArray[np.object_]
+type Texts = NDArray[np.object_]
 
 BLANK = -1  # Stands for an empty cell among item numbers.
 CHUNK_BASKETS = 1 << 17
@@ -29,20 +29,20 @@ class Rows:
     void: Mask | None = None
 
     @classmethod
-    def of(cls, lengths: Indices, cells: Items) -> "Rows":
+    def of(cls, lengths: Indices, cells: Items) -> Rows:
         """Rows of so many cells each, less the blank cells."""
         starts = starts_of(lengths)
         filled = cells != BLANK
         return cls(starts, cells) if filled.all() else cls(starts_of(filled)[starts], cells[filled])
 
     @classmethod
-    def scattered(cls, count: int, rows: Indices, cells: Items) -> "Rows":
+    def scattered(cls, count: int, rows: Indices, cells: Items) -> Rows:
         """So many rows, from cells in any order that each name their row."""
         starts, by_row = grouped(rows.astype(np.int32), cells.astype(np.int32, copy=False), count)
         return cls.of(np.diff(starts), by_row)
 
     @classmethod
-    def joined(cls, pieces: Sequence["Rows"]) -> "Rows":
+    def joined(cls, pieces: Sequence[Rows]) -> Rows:
         def column(name: str) -> Any:
             parts = [getattr(piece, name) for piece in pieces]
             return None if parts[0] is None else np.concatenate(parts)
@@ -59,15 +59,15 @@ class Rows:
     def lengths(self) -> Indices:
         return np.diff(self.starts)
 
-    def take(self, rows: Mask | Indices) -> "Rows":
+    def take(self, rows: Mask | Indices) -> Rows:
         lengths = self.lengths[rows]
         return self._with(starts_of(lengths), gathered(self.items, self.starts[:-1][rows], lengths), rows)
 
-    def between(self, first: int, stop: int) -> "Rows":
+    def between(self, first: int, stop: int) -> Rows:
         starts = self.starts[first : stop + 1]
         return self._with(starts - starts[0], self.items[starts[0] : starts[-1]], slice(first, stop))
 
-    def _with(self, starts: Indices, items: Items, rows: Mask | Indices | slice) -> "Rows":
+    def _with(self, starts: Indices, items: Items, rows: Mask | Indices | slice) -> Rows:
         hours, groups = (None if column is None else column[rows] for column in (self.hours, self.groups))
         orders = None if self.orders is None else self.orders[rows]
         return Rows(starts, items, hours, groups, orders, None if self.void is None else self.void[rows])

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -108,13 +108,11 @@ def _pieces(data: Any, options: ReadOptions, names: Sequence[str] | None, tally:
 
 
 def _lists(baskets: Iterator[Any], options: ReadOptions, vocabulary: Vocabulary) -> Iterator[Rows]:
-    checked = False
-    while some := list(islice(baskets, CHUNK_BASKETS)):
+    for number, some in enumerate(batched(baskets, CHUNK_BASKETS, strict=False)):
         rows = vocabulary.rows(some)
-        if not checked:  # A set has no first value, and a generator is spent by now.
+        if not number:  # A set has no first value, and a generator is spent by now.
             ordered = [row for row in some[:SAMPLE_ROWS] if isinstance(row, list | tuple | np.ndarray)]
             check_lists([[text_of(value).strip() for value in row[:_JUDGED_VALUES]] for row in ordered], options)
-            checked = True
         yield rows
 
 

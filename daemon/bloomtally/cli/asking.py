@@ -34,7 +34,7 @@ def check_source(files: list[Path] | None, read: ReadOptions, key: Path | None, 
         raise InputError("options for reading files belong to `send`; of them, --key takes only --catalog")
 
 
-def local_miner(files: list[Path], read: ReadOptions, period: Period, kafka: Kafka) -> "LocalMiner":
+def local_miner(files: list[Path], read: ReadOptions, period: Period, kafka: Kafka) -> LocalMiner:
     from bloomtally.client.local.miner import LocalMiner
     from bloomtally.client.sources import reading_of
 
@@ -56,7 +56,7 @@ def analyst_of(
     across: str | None = None,
     ids: bool = False,
     rounds: str = "worker",
-) -> Iterator["Analyst"]:
+) -> Iterator[Analyst]:
     from bloomtally.client.analyst import Analyst
     from bloomtally.client.naming import Naming
 

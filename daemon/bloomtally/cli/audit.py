@@ -80,14 +80,14 @@ def audit(
     raise typer.Exit(1 if found.groups else 0)
 
 
-def _finding(named: "Named", group: "Group", bounds: "Bounds") -> dict[str, Any]:
+def _finding(named: Named, group: Group, bounds: Bounds) -> dict[str, Any]:
     finding = {"audit": "small_cells", "itemset": named.of(group.items), "present": named.of(group.present)}
     if bounds.low == bounds.high:
         return finding | {"count": bounds.low}
     return finding | {"count": None, "at_least": bounds.low, "at_most": bounds.high}
 
 
-def _write(path: Path, named: "Named", data: "DataSet") -> None:
+def _write(path: Path, named: Named, data: DataSet) -> None:
     from itertools import repeat
 
     from bloomtally.reports.files import replacing

@@ -32,16 +32,16 @@ def print_rows(columns: Sequence[str], rows: Sequence[Sequence[object]], as_json
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for line in cells:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
-def narrated(reading: "Reading") -> Iterator["Baskets"]:
+def narrated(reading: Reading) -> Iterator[Baskets]:
     """The chunks, with progress on a terminal, and afterwards what was read."""
     yield from _with_progress(reading) if sys.stderr.isatty() else reading
     say(*reading.summary())
 
 
-def _with_progress(reading: "Reading") -> Iterable["Baskets"]:
+def _with_progress(reading: Reading) -> Iterable[Baskets]:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -63,7 +63,7 @@ def working(text: str) -> AbstractContextManager[object]:
     return Console(stderr=True).status(text)
 
 
-def deliver(result: "Result", outputs: "Outputs", title: str | None = None) -> None:
+def deliver(result: Result, outputs: Outputs, title: str | None = None) -> None:
     """Write the files that were asked for, or else print a table."""
     from bloomtally.client.mined import Mined
 

@@ -97,7 +97,7 @@ def remove(name: str, key: Key, kafka: Kafka, catalog: Catalog, unhide: Unhide =
     say(f"Removed the job {name}.")
 
 
-def flags_of(job: "JobDefinition") -> str:
+def flags_of(job: JobDefinition) -> str:
     words = []
     for group in (job.query, job.terms):
         for field in dataclasses.fields(group):

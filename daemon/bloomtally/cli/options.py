@@ -55,7 +55,7 @@ class Kafka:
     prefix: str | None = option(None, "What the topics' names start with; bloomtally unless given.")
     config: Path | None = option(None, "A YAML file, which also carries TLS and SASL. Flags override it.")
 
-    def load(self, **sections: dict[str, Any]) -> "Config":
+    def load(self, **sections: dict[str, Any]) -> Config:
         from bloomtally.config.settings import load_config
 
         return load_config(self.config, kafka={"bootstrap": self.bootstrap, "prefix": self.prefix}, **sections)

@@ -56,7 +56,7 @@ def watch(
             before = released
 
 
-def _show(released: "Released", before: "Released | None", outputs: Outputs) -> None:
+def _show(released: Released, before: Released | None, outputs: Outputs) -> None:
     if released.is_notice:
         print(*released.notes, flush=True)
     elif before is None or before.is_notice:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from os import PathLike
-from typing import Self, TypeAlias
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from bloomtally.transport.tail import Tail
 from bloomtally.wire.replies import Reply, ReplyMessage, Status
 from bloomtally.wire.requests import Gap, Request, StatusRequest
 
-ConfigSource: TypeAlias = Config | str | PathLike[str] | None
+type ConfigSource = Config | str | PathLike[str] | None
 
 WORKER_SECONDS = 8.0  # Any running worker acknowledges a request well within this.
 _STRAGGLER_SECONDS = 0.6

@@ -7,12 +7,12 @@ from fractions import Fraction
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypedDict
 
 from bloomtally.errors import InputError
 
-Share: TypeAlias = float | str | Fraction
-Names: TypeAlias = str | Iterable[str]
+type Share = float | str | Fraction
+type Names = str | Iterable[str]
 
 
 class QueryKeywords(TypedDict, total=False):

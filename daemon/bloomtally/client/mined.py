@@ -52,13 +52,13 @@ class Mined:
         return dict(zip(sets, self.result.counts.tolist(), strict=True))
 
     @property
-    def itemsets(self) -> "pl.DataFrame":
+    def itemsets(self) -> pl.DataFrame:
         from bloomtally.reports.frames import itemsets_frame
 
         return itemsets_frame(self.result)
 
     @property
-    def rules(self) -> "pl.DataFrame":
+    def rules(self) -> pl.DataFrame:
         from bloomtally.reports.frames import rules_frame
 
         return rules_frame(self.result)

@@ -31,7 +31,7 @@ class Comparison:
         return self.differences.notes
 
     @property
-    def rules(self) -> "pl.DataFrame":
+    def rules(self) -> pl.DataFrame:
         from bloomtally.reports.frames import differences_frame
 
         return differences_frame(self.differences)
@@ -73,15 +73,15 @@ class Explanation:
         return _frame(self.facts.whole).row(0, named=True)
 
     @property
-    def items(self) -> "pl.DataFrame":
+    def items(self) -> pl.DataFrame:
         return _frame(self.facts.items)
 
     @property
-    def months(self) -> "pl.DataFrame":
+    def months(self) -> pl.DataFrame:
         return _frame(self.facts.months)
 
     @property
-    def groups(self) -> "pl.DataFrame":
+    def groups(self) -> pl.DataFrame:
         return _frame(self.facts.groups)
 
     def to_dict(self) -> dict[str, Any]:
@@ -90,7 +90,7 @@ class Explanation:
         return sides | self.figures | {"table": list(map(list, self.table))} | tables
 
 
-def _frame(columns: Columns) -> "pl.DataFrame":
+def _frame(columns: Columns) -> pl.DataFrame:
     from bloomtally.reports.frames import columns_frame
 
     return columns_frame(columns)

@@ -56,7 +56,7 @@ class Announced:
         known = numbers < self._size
         return np.sort(numbers[known]), ids[~known]
 
-    def extended(self, positions: Positions, labels: Sequence[str]) -> "Announced":
+    def extended(self, positions: Positions, labels: Sequence[str]) -> Announced:
         """With those of the items that are new. Only the longest may be extended, and by one thread."""
         new = {name: row for row, name in enumerate(map(item_id, positions)) if name not in self._numbers}
         if not new:

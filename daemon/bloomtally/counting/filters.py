@@ -76,7 +76,7 @@ class Filters:
         return int(self.runs["rows"].sum())
 
     @classmethod
-    def join(cls, parts: Sequence["Filters"]) -> "Filters":
+    def join(cls, parts: Sequence[Filters]) -> Filters:
         if len(parts) == 1:
             return parts[0]
         runs = [np.empty(0, RUN), *(part.runs for part in parts)]
@@ -85,7 +85,7 @@ class Filters:
         return cls(np.concatenate(runs, dtype=RUN), np.concatenate(words), np.concatenate(tags))
 
     @classmethod
-    def blank(cls, runs: Records, tags: Words, flag: int) -> "Filters":
+    def blank(cls, runs: Records, tags: Words, flag: int) -> Filters:
         """Runs that keep only their tags."""
         runs = runs.copy()
         runs["group"] = 0
@@ -93,7 +93,7 @@ class Filters:
         runs["flags"] = TAGGED | flag
         return cls(runs, np.zeros(len(tags), np.uint64), tags)
 
-    def take(self, chosen: Mask | Indices) -> "Filters":
+    def take(self, chosen: Mask | Indices) -> Filters:
         """The chosen runs, in the order given."""
         if chosen.dtype == np.bool_ and chosen.all():
             return self
@@ -101,7 +101,7 @@ class Filters:
         tags = _taken(self.tags.ravel(), TAG_WORDS * run_tags(self.runs), chosen)
         return Filters(self.runs[chosen], words, tags.reshape(-1, TAG_WORDS))
 
-    def take_rows(self, kept: Mask) -> "Filters":
+    def take_rows(self, kept: Mask) -> Filters:
         run_of_row = np.repeat(np.arange(len(self.runs)), self.runs["rows"])
         lengths = np.int64(1) << (self.runs["log_bits"][run_of_row] - MIN_LOG_BITS)
         is_tagged = (self.runs["flags"] & TAGGED != 0)[run_of_row]

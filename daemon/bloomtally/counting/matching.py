@@ -137,7 +137,7 @@ class Matches:
     item_rows: Items
 
     @classmethod
-    def of(cls, rows: Items, items: Items, row_count: int) -> "Matches":
+    def of(cls, rows: Items, items: Items, row_count: int) -> Matches:
         item_count = int(items.max(initial=-1)) + 1
         return cls(*grouped(rows, items, row_count), *grouped(items, rows, item_count))
 
@@ -153,7 +153,7 @@ class Matches:
             held[self.item_rows[self.item_starts[item] : self.item_starts[item + 1]]] += 1
         return held == len(items)
 
-    def extended(self, rows: Items, items: Items) -> "Matches":
+    def extended(self, rows: Items, items: Items) -> Matches:
         """With the matches of further items."""
         known = np.repeat(np.arange(len(self.item_starts) - 1, dtype=np.int32), np.diff(self.item_starts))
         return Matches.of(np.r_[self.item_rows, rows], np.r_[known, items], len(self.row_starts) - 1)

@@ -81,7 +81,7 @@ class Choice:
     fallen: Indices  # Entries of the table's tags, all within those runs.
 
     @classmethod
-    def of(cls, table: RunTable, runs: Mask | bool, fallen: Indices) -> "Choice":
+    def of(cls, table: RunTable, runs: Mask | bool, fallen: Indices) -> Choice:
         return cls(table, runs, fallen if isinstance(runs, bool) else fallen[runs[table.tags.runs[fallen]]])
 
     def size(self) -> tuple[int, int]:
@@ -114,7 +114,7 @@ class Choice:
             mask[table.tags.rows[self.fallen]] = False
         return mask
 
-    def is_like(self, other: "Choice") -> bool:
+    def is_like(self, other: Choice) -> bool:
         return np.array_equal(self.runs, other.runs) and np.array_equal(self.fallen, other.fallen)
 
 

@@ -94,7 +94,7 @@ class Slices:
     tags: Tags = NO_TAGS
 
     @classmethod
-    def of(cls, filters: Filters) -> "Slices":
+    def of(cls, filters: Filters) -> Slices:
         if (np.diff(filters.runs["log_bits"]) < 0).any():
             filters = filters.take(np.argsort(filters.runs["log_bits"], kind="stable"))
         slices = cls(filters.runs, aligned_zeros(_tiles(filters.runs)[1], np.uint8), Tags.of(filters))

@@ -32,7 +32,7 @@ class Tags:
         return len(self.rows)
 
     @classmethod
-    def of(cls, filters: Filters) -> "Tags":
+    def of(cls, filters: Filters) -> Tags:
         if not len(filters.tags):
             return NO_TAGS
         counts = run_tags(filters.runs)

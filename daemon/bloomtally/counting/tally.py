@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from bloomtally.mining.itemsets import Level
 from bloomtally.mining.pairs import Pairs
 from bloomtally.mining.search import Search
 from bloomtally.native.arrays import Counts, Items, Mask
-
-Counted = TypeVar("Counted")
 
 _SLACK = 1.5  # Counters that are no longer needed stay until there are this many times too many.
 _PAIR_BYTES = 16
@@ -108,7 +106,7 @@ class Tally:
     def pairs(self, items: Items) -> Pairs:
         return self._or_afresh(partial(self._count_pairs, items))
 
-    def _or_afresh(self, count: Callable[[], Counted]) -> Counted:
+    def _or_afresh[Counted](self, count: Callable[[], Counted]) -> Counted:
         """The counters that it started from must never be what takes it past a limit."""
         try:
             return count()

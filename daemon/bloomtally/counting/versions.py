@@ -42,7 +42,7 @@ class _Reckoning:
 
     counted: frozenset[int] = frozenset()
     skipped: frozenset[int] = frozenset()
-    falls: "WeakKeyDictionary[RunTable, Falls]" = field(default_factory=WeakKeyDictionary)
+    falls: WeakKeyDictionary[RunTable, Falls] = field(default_factory=WeakKeyDictionary)
 
 
 class Versions:

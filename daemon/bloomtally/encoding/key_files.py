@@ -4,14 +4,13 @@ import hashlib
 import os
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
 
 import msgspec
 
 from bloomtally.encoding.keys import PARTS, Key, Kind
 from bloomtally.errors import InputError
 
-KeySource: TypeAlias = Key | str | PathLike[str]
+type KeySource = Key | str | PathLike[str]
 
 
 class _KeyFile(msgspec.Struct, omit_defaults=True):
@@ -59,7 +58,7 @@ def load_key(source: KeySource) -> Key:
         parts = {name: bytes.fromhex(part) for name, part in content.parts.items()}
     except OSError as error:
         raise InputError(f"cannot read the key file {path}: {error.strerror}; `bloomtally keygen` makes one") from error
-    except (msgspec.DecodeError, ValueError):
+    except msgspec.DecodeError, ValueError:
         raise InputError(f"{path} is not a key file: give --key one that `bloomtally keygen` made") from None
     if content.v > 2:
         raise InputError(f"{path} has format {content.v}, from a newer bloomtally: upgrade")

@@ -7,14 +7,14 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from bloomtally import limits
 from bloomtally.errors import InputError
 
 DEFAULT_HASHES = 40
 
-Kind: TypeAlias = Literal["owner", "worker", "producer", "reader"]
+type Kind = Literal["owner", "worker", "producer", "reader"]
 
 PARTS: Mapping[Kind, tuple[str, ...]] = {
     "owner": ("secret",),
@@ -51,14 +51,14 @@ class Key:
     name: str = ""  # A reader's.
 
     @classmethod
-    def of(cls, secret: bytes, hashes: int = DEFAULT_HASHES) -> "Key":
+    def of(cls, secret: bytes, hashes: int = DEFAULT_HASHES) -> Key:
         """An owner's key."""
         if hashes not in limits.HASHES:
             raise InputError(f"--hashes must be from {limits.HASHES[0]} to {limits.HASHES[-1]}, not {hashes}")
         return cls("owner", keyed_hash(secret, b"id %d" % hashes, 8).hex(), hashes, {"secret": secret})
 
     @classmethod
-    def generate(cls, hashes: int = DEFAULT_HASHES) -> "Key":
+    def generate(cls, hashes: int = DEFAULT_HASHES) -> Key:
         return cls.of(secrets.token_bytes(32), hashes)
 
     def has(self, part: str) -> bool:
@@ -73,7 +73,7 @@ class Key:
             return _verifying(self[_VERIFYING[part]])
         return keyed_hash(self.parts["secret"], part.encode())
 
-    def require(self, *kinds: Kind) -> "Key":
+    def require(self, *kinds: Kind) -> Key:
         """This key, if it is of one of these kinds. Name first the weakest kind that will do."""
         if self.kind in kinds:
             return self
@@ -82,13 +82,13 @@ class Key:
         given = "the owner's key" if self.kind == "owner" else f"a {self.kind} key"
         raise InputError(f"this is {given}, and here {wanted} is needed{making}")
 
-    def worker(self) -> "Key":
+    def worker(self) -> Key:
         return self._derived("worker")
 
-    def producer(self) -> "Key":
+    def producer(self) -> Key:
         return self._derived("producer")
 
-    def reader(self, name: str = "") -> "Key":
+    def reader(self, name: str = "") -> Key:
         """One name always gives one key, so nothing needs a registry."""
         parts = dict(self._derived("reader").parts)
         parts["release opening"] = keyed_hash(self["reader"], name.encode())
@@ -98,7 +98,7 @@ class Key:
         """What a release is wrapped to, for the reader of this name."""
         return _address(self.reader(name)["release opening"])
 
-    def _derived(self, kind: Kind) -> "Key":
+    def _derived(self, kind: Kind) -> Key:
         self.require("owner")
         return Key(kind, self.id, self.hashes, {part: self[part] for part in PARTS[kind]})
 

@@ -27,5 +27,5 @@ class Sealer:
         try:
             sealed = base64.b64decode(label)
             return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None).rstrip(b"\0")[:-1].decode()
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             return f"(unreadable {keyed_hash(b'', label.encode(), 6).hex()})"

@@ -42,7 +42,7 @@ class Level:
         """Which sets of one more item are here without any one of their first columns."""
         return np.flatnonzero(self._index.find(larger, columns, stop_at_miss=True)[:, 0] >= 0)
 
-    def recounted(self, counts: Counts) -> "Level":
+    def recounted(self, counts: Counts) -> Level:
         """The same sets with other counts, and the same index if one was built."""
         level = Level(self.sets, counts)
         vars(level).update(vars(self), counts=counts)
@@ -52,7 +52,7 @@ class Level:
         """Which sets hold only these items."""
         return np.logical_and.reduce(np.isin(self.sets, items), axis=1)
 
-    def take(self, rows: Mask | Indices) -> "Level":
+    def take(self, rows: Mask | Indices) -> Level:
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         return Level(self.sets.take(rows, axis=0), self.counts[rows])
 
@@ -65,7 +65,7 @@ class Itemsets:
     levels: tuple[Level, ...]
 
     @classmethod
-    def of(cls, baskets: int, counts: Mapping[tuple[int, ...], int]) -> "Itemsets":
+    def of(cls, baskets: int, counts: Mapping[tuple[int, ...], int]) -> Itemsets:
         by_size: dict[int, list[tuple[int, ...]]] = {}
         for itemset in counts:
             by_size.setdefault(len(itemset), []).append(itemset)
@@ -113,12 +113,12 @@ class Itemsets:
             kept[below][rows] = False
         return kept
 
-    def where(self, keep: Callable[[Level], Mask]) -> "Itemsets":
+    def where(self, keep: Callable[[Level], Mask]) -> Itemsets:
         """The sets that `keep` picks. It must pick every subset of a set that it picks."""
         levels = (level.take(keep(level)) for level in self.levels)
         return Itemsets(self.baskets, tuple(level for level in levels if len(level)))
 
-    def without(self, hidden: Iterable[tuple[int, ...]]) -> "Itemsets":
+    def without(self, hidden: Iterable[tuple[int, ...]]) -> Itemsets:
         """All but the hidden sets and their supersets."""
         hidden = [tuple(set(itemset)) for itemset in hidden]
 
@@ -130,7 +130,7 @@ class Itemsets:
 
         return self.where(visible)
 
-    def renumbered(self, order: Items) -> "Itemsets":
+    def renumbered(self, order: Items) -> Itemsets:
         """With item order[i] called i, and each level sorted, so that no trace of the search's order stays."""
         number = np.zeros(int(order.max(initial=0)) + 1, np.int32)
         number[order] = np.arange(len(order))
@@ -154,7 +154,7 @@ class Condensed(Itemsets):
             present[level.sets] = True
         return np.flatnonzero(present).astype(np.int32)
 
-    def renumbered(self, order: Items) -> "Condensed":
+    def renumbered(self, order: Items) -> Condensed:
         return Condensed(self.baskets, super().renumbered(order).levels, lambda sets: self.count(order[sets]))
 
 

@@ -60,11 +60,11 @@ class _Counts:
     exact: bool
 
     @classmethod
-    def of(cls, rules: Rules, baskets: int, base: int) -> "_Counts":
+    def of(cls, rules: Rules, baskets: int, base: int) -> _Counts:
         both, a, c = (x.astype(float) for x in (rules.counts, rules.antecedent_counts, rules.consequent_counts))
         return cls(both, a, c, np.broadcast_to(float(baskets), len(a)), rules.tested, base == 1)
 
-    def moved(self, both: int, sides: int, total: int) -> "_Counts":
+    def moved(self, both: int, sides: int, total: int) -> _Counts:
         return replace(self, both=self.both + both, a=self.a + sides, c=self.c + sides, n=self.n + total)
 
     @property

@@ -16,7 +16,7 @@ class Names(Sequence[str]):
         self._added_numbers: dict[str, int] = {}
 
     @classmethod
-    def of(cls, names: Sequence[str]) -> "Names":
+    def of(cls, names: Sequence[str]) -> Names:
         return cls(names, dict(zip(names, range(len(names)), strict=True)), len(names))
 
     def __len__(self) -> int:

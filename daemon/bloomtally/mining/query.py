@@ -137,11 +137,11 @@ class Query:
             parsed.append((measure_named(match[1], "--where"), _COMPARISONS[match[2]], bound))
         return parsed
 
-    def renamed(self, rename: Callable[[str], str]) -> "Query":
+    def renamed(self, rename: Callable[[str], str]) -> Query:
         changes: dict[str, Any] = {name: tuple(map(rename, getattr(self, name))) for name in ITEM_OPTIONS}
         return replace(self, **changes)
 
-    def plain(self) -> "Query":
+    def plain(self) -> Query:
         """The options alone, without what a subclass knows."""
         return Query(**{option.name: getattr(self, option.name) for option in fields(Query)})
 
@@ -160,7 +160,7 @@ class CatalogQuery(Query):
     def expanded(self, names: Iterable[str]) -> list[str]:
         return [item for name in names for item in self.members.get(name, (name,))]
 
-    def renamed(self, rename: Callable[[str], str]) -> "CatalogQuery":
+    def renamed(self, rename: Callable[[str], str]) -> CatalogQuery:
         members = {rename(name): tuple(map(rename, items)) for name, items in self.members.items()}
         across = self.across and {rename(item): category for item, category in self.across.items()}
         return CatalogQuery(**vars(self.plain().renamed(rename)), members=members, across=across)

@@ -26,7 +26,7 @@ class Rules:
     def __len__(self) -> int:
         return len(self.counts)
 
-    def take(self, rows: Mask | Indices) -> "Rules":
+    def take(self, rows: Mask | Indices) -> Rules:
         rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
         columns = {
             name: value.take(rows, axis=0) for name, value in vars(self).items() if name not in ("tested", "slack")

@@ -30,7 +30,7 @@ class Lattice:
     rows: Sequence[Indices]  # For each level, where its sets stand.
 
     @classmethod
-    def of(cls, itemsets: Itemsets) -> "Lattice":
+    def of(cls, itemsets: Itemsets) -> Lattice:
         levels = itemsets.levels
         lengths = np.array([len(level) for level in levels], np.int64)
         counts = np.concatenate([np.empty(0, np.int64), *(level.counts for level in levels)])

@@ -41,7 +41,7 @@ class Search:
     counted: tuple[Level | Pairs, ...] = ()
 
     @classmethod
-    def of(cls, baskets: int, levels: list[Level], threshold: int, counted: Sequence[Level | Pairs]) -> "Search":
+    def of(cls, baskets: int, levels: list[Level], threshold: int, counted: Sequence[Level | Pairs]) -> Search:
         best_item = int(counted[0].counts.max(initial=0)) if counted else 0
         return cls(Itemsets(baskets, tuple(filter(len, levels))), threshold, best_item, tuple(counted))
 

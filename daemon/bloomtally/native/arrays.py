@@ -1,19 +1,17 @@
 """Names for the arrays that data travels in."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Counts: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
-Items: TypeAlias = NDArray[np.int32]
-Mask: TypeAlias = NDArray[np.bool_]
-Positions: TypeAlias = NDArray[np.uint32]
-Records: TypeAlias = NDArray[np.void]
-Words: TypeAlias = NDArray[np.uint64]
+type Bytes = NDArray[np.uint8]
+type Counts = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Indices = NDArray[np.int64]
+type Items = NDArray[np.int32]
+type Mask = NDArray[np.bool_]
+type Positions = NDArray[np.uint32]
+type Records = NDArray[np.void]
+type Words = NDArray[np.uint64]
 
 _CACHE_LINE = 64
 

@@ -13,13 +13,11 @@ import threading
 from collections.abc import Callable, Hashable
 from functools import cache, update_wrapper
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from bloomtally.native.kernel_cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _NUMBERS = {bool: ctypes.c_bool, int: ctypes.c_int64, float: ctypes.c_double}
 
@@ -29,7 +27,7 @@ os.register_at_fork(before=_loading.acquire, after_in_parent=_loading.release, a
 logger = logging.getLogger(__name__)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, update_wrapper(Kernel(cast(FunctionType, function)), function))
 
 

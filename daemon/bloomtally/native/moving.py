@@ -1,15 +1,11 @@
 """Moving the elements of large arrays, where numpy would need an index for each."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
 from bloomtally.native.arrays import Indices, Items
 from bloomtally.native.instructions import prefetch
 from bloomtally.native.kernel import kernel
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 _AHEAD = 16  # Pieces are fetched this early.
 
@@ -26,7 +22,7 @@ def _gather(source: np.ndarray, starts: Indices, lengths: Indices, target: np.nd
         at += lengths[piece]
 
 
-def gathered(source: NDArray[Scalar], starts: Indices, lengths: Indices) -> NDArray[Scalar]:
+def gathered[Scalar: np.generic](source: NDArray[Scalar], starts: Indices, lengths: Indices) -> NDArray[Scalar]:
     """These pieces of the source, one after another."""
     target = np.empty(lengths.sum(), source.dtype)
     _gather(source, starts, lengths, target)

@@ -1,6 +1,7 @@
 """Kernels for audits. They run with all of numba, so they may allocate, draw random numbers and return arrays."""
 
 import pickle
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any, cast
 
@@ -9,11 +10,10 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
-from bloomtally.native.kernel import Function
 from bloomtally.native.kernel_cache import KernelCache
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function over arrays and numbers on its first call."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     compiled._cache = _Cache(cast(FunctionType, function))

@@ -5,15 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
 
-THREADS = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
-
-Given = TypeVar("Given")
-Made = TypeVar("Made")
+THREADS = min(8, os.process_cpu_count() or 1)
 
 
-def each(work: Callable[[Given], Made], tasks: Iterable[Given]) -> Iterator[Made]:
+def each[Given, Made](work: Callable[[Given], Made], tasks: Iterable[Given]) -> Iterator[Made]:
     """Like map, and in order. It draws only a few tasks ahead, so they may be large, or stream from a file."""
     tasks = iter(tasks)
     first = list(islice(tasks, 2))

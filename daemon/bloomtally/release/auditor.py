@@ -41,7 +41,7 @@ def _requests(connection: Connection) -> Iterator[tuple[Case, list[str], float]]
     while True:
         try:
             yield connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return
 
 

@@ -89,7 +89,7 @@ class Draft:
         self.release = rounded(self.found.search.frequent, rung.base)
 
     @classmethod
-    def again(cls, ground: Ground, job: str, table: Table) -> "Draft":
+    def again(cls, ground: Ground, job: str, table: Table) -> Draft:
         """The draft of an earlier release of these very baskets."""
         query = Query(min_count=table.threshold, excluding=tuple(table.excluding))
         terms = Terms(table.rung.base, table.min_group, hide=tuple(map(tuple, table.hidden)))

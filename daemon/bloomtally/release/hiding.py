@@ -1,9 +1,9 @@
 """A set that is hidden from a reader is hidden in all of that reader's jobs."""
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Sets: TypeAlias = tuple[tuple[str, ...], ...]
+type Sets = tuple[tuple[str, ...], ...]
 
 
 class Audience(NamedTuple):

@@ -56,7 +56,7 @@ class Case:
     # while it is at most min_group - 1 above the true one.
     previous: Itemsets = NO_SETS
     earlier: tuple[EarlierRelease, ...] = ()  # Oldest first.
-    same_baskets: tuple["Case", ...] = ()  # The certified releases that have gone out of these very baskets.
+    same_baskets: tuple[Case, ...] = ()  # The certified releases that have gone out of these very baskets.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import math
 import secrets
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ MIN_STEP = 100
 
 FEW = 20  # The most of the secret few, unless the base is larger.
 EARLIEST, LATEST = -(1 << 40), 1 << 40  # The hours of a period with no bound.
-
-Cut = TypeVar("Cut")
 
 
 def step_asked(query: Query, base: int) -> int | None:
@@ -59,18 +56,18 @@ class Census:
     def before(self, hours: Indices | int) -> Counts:
         return self._sums[np.searchsorted(self.hours, hours)]
 
-    def distance(self, other: "Census") -> int:
+    def distance(self, other: Census) -> int:
         """The baskets that one has and the other lacks, hour by hour."""
         places = np.unique(np.r_[self.hours, other.hours], return_inverse=True)[1]
         return int(np.abs(np.bincount(places, np.r_[self.counts, -other.counts])).sum())
 
-    def within(self, since: int, until: int) -> "Census":
+    def within(self, since: int, until: int) -> Census:
         inside = (self.hours >= since) & (self.hours < until)
         return Census(self.hours[inside], self.counts[inside])
 
 
 @dataclass(frozen=True, eq=False)
-class Cover(Generic[Cut]):
+class Cover[Cut]:
     """The baskets of one cut, from the hour `since` up to the hour `until`."""
 
     cut: Cut | None  # None where those baskets cannot be looked at again, as on another prefix.
@@ -83,18 +80,18 @@ class Cover(Generic[Cut]):
     def baskets(self) -> int:
         return self.census.baskets
 
-    def starts_with(self, other: "Cover[Cut]") -> bool:
+    def starts_with(self, other: Cover[Cut]) -> bool:
         """Whether neither has a basket from before the other's first hour."""
         return not (self.census.before(other.since) or other.census.before(self.since))
 
-    def ends_with(self, other: "Cover[Cut]") -> bool:
+    def ends_with(self, other: Cover[Cut]) -> bool:
         since = max(self.since, other.since)
         ours, theirs = (cover.baskets - cover.census.before(since) for cover in (self, other))
         return self.digest == other.digest or bool(self.cut == other.cut and ours == theirs)
 
 
 @dataclass(frozen=True, eq=False)
-class Mark(Generic[Cut]):
+class Mark[Cut]:
     """One release of the prefix."""
 
     job: str

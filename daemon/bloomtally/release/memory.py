@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Generic
 
-from bloomtally.release.marks import Cut, Mark
+from bloomtally.release.marks import Mark
 from bloomtally.release.tables import Footprint
 
 MAX_MARKS, MAX_HOURS = 4_000, 4_000_000  # The second of each pair is over all of them together.
@@ -13,7 +12,7 @@ _ALWAYS = 4  # Tables that are kept whatever their size, as is each job's newest
 
 
 @dataclass(frozen=True)
-class Memory(Generic[Cut]):
+class Memory[Cut]:
     """Both are in the order in which they were decided."""
 
     footprints: tuple[Footprint[Cut], ...] = ()
@@ -26,7 +25,7 @@ class Memory(Generic[Cut]):
     def newest(self, job: str) -> Footprint[Cut] | None:
         return next((footprint for footprint in reversed(self.footprints) if footprint.mark.job == job), None)
 
-    def plus(self, new: Footprint[Cut]) -> "Memory[Cut]":
+    def plus(self, new: Footprint[Cut]) -> Memory[Cut]:
         every = (*self.footprints, new)
         sizes = [len(footprint.table.itemsets) for footprint in every]
         recent = every[-max(_ALWAYS, _newest_within(sizes, MAX_TABLES, MAX_SETS)) :]
@@ -34,7 +33,7 @@ class Memory(Generic[Cut]):
         memory = replace(self, footprints=tuple(footprint for footprint in every if footprint in kept))
         return memory.plus_older(*(footprint.mark for footprint in every if footprint not in kept))
 
-    def plus_older(self, *marks: Mark[Cut]) -> "Memory[Cut]":
+    def plus_older(self, *marks: Mark[Cut]) -> Memory[Cut]:
         """Without its table a release can share no witness, so its baskets are not to be released again."""
         if not marks:
             return self

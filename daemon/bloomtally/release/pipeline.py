@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Generic, Protocol
+from typing import Protocol
 
 from bloomtally.errors import LimitError
 from bloomtally.mining.result import Result
@@ -12,7 +12,7 @@ from bloomtally.release.earlier import EarlierRelease
 from bloomtally.release.hooks import Case, Finding, Verdict
 from bloomtally.release.judgement import Judgement
 from bloomtally.release.kept import last_published
-from bloomtally.release.marks import Cover, Cut
+from bloomtally.release.marks import Cover
 from bloomtally.release.rungs import Rung, best_rung
 from bloomtally.release.tables import Footprint, Table
 
@@ -25,7 +25,7 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True)
-class Placing(Generic[Cut]):
+class Placing[Cut]:
     """Where a release stands among the earlier ones of its prefix."""
 
     cover: Cover[Cut]
@@ -49,7 +49,7 @@ class Outcome:
         return self.draft.table(self.judgement.certified)
 
 
-def release(request: Request, ground: Ground, audits: Judge, placing: Placing[Cut] | None = None) -> Outcome:
+def release[Cut](request: Request, ground: Ground, audits: Judge, placing: Placing[Cut] | None = None) -> Outcome:
     """The rung that keeps the most and passes its audits, or else the first that was tried, which is held."""
     earlier = _earlier(ground, placing)
     previous = last_published(_leading_up(placing, earlier))
@@ -78,19 +78,19 @@ def release(request: Request, ground: Ground, audits: Judge, placing: Placing[Cu
     return first if best is None else _explained(attempt(best), first)
 
 
-def still_passes(outcome: Outcome, ground: Ground, audits: Judge, placing: Placing[Cut]) -> bool:
+def still_passes[Cut](outcome: Outcome, ground: Ground, audits: Judge, placing: Placing[Cut]) -> bool:
     """Whether the audits that look at earlier releases pass this one beside a longer history."""
     again = [name for name, verdict in outcome.judgement.verdicts.items() if verdict.rests_on_earlier]
     return audits.judge(replace(outcome.case, earlier=_earlier(ground, placing)), again).passed
 
 
-def _earlier(ground: Ground, placing: Placing[Cut] | None) -> tuple[EarlierRelease, ...]:
+def _earlier[Cut](ground: Ground, placing: Placing[Cut] | None) -> tuple[EarlierRelease, ...]:
     if placing is None:
         return ()
     return tuple(past.seen_from(placing.cover, ground.number_of) for past in placing.footprints)
 
 
-def _leading_up(placing: Placing[Cut] | None, earlier: Sequence[EarlierRelease]) -> list[EarlierRelease]:
+def _leading_up[Cut](placing: Placing[Cut] | None, earlier: Sequence[EarlierRelease]) -> list[EarlierRelease]:
     """The releases that these baskets grew out of, oldest first. Those of the same baskets have the last word."""
     if placing is None:
         return []
@@ -100,7 +100,7 @@ def _leading_up(placing: Placing[Cut] | None, earlier: Sequence[EarlierRelease])
     return before and [*before, *(past for (same, _), past in ordered if same)]
 
 
-def _same_baskets(ground: Ground, placing: Placing[Cut] | None) -> list[Case]:
+def _same_baskets[Cut](ground: Ground, placing: Placing[Cut] | None) -> list[Case]:
     if placing is None:
         return []
     same = (past for past in placing.footprints if past.mark.cover.digest == placing.cover.digest)

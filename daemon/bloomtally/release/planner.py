@@ -16,26 +16,23 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from bloomtally.native.arrays import Counts, Indices, Mask
 from bloomtally.release.marks import EARLIEST, FEW, LATEST, MIN_STEP, Census, Cover, Mark
 
-Cut = TypeVar("Cut", bound=Hashable)
-_Cut = TypeVar("_Cut", bound=Hashable, contravariant=True)
-
 _NOTHING = Census(np.empty(0, np.int64), np.empty(0, np.int64))
 _CUTS_TRIED = 8  # Earlier ones, in the search for one whose baskets are all still there.
 
 
-class Baskets(Protocol[_Cut]):
+class Baskets[Cut: Hashable](Protocol):
     """The baskets of a cut, as far as they are still there."""
 
-    def census(self, cut: _Cut) -> Census: ...
+    def census(self, cut: Cut) -> Census: ...
 
-    def digest(self, cut: _Cut, since: int, until: int) -> str:
+    def digest(self, cut: Cut, since: int, until: int) -> str:
         """Empty for a cut that is out of reach."""
 
 
@@ -53,7 +50,7 @@ class Wish:
 
 
 @dataclass(frozen=True)
-class _End(Generic[Cut]):
+class _End[Cut: Hashable]:
     cut: Cut
     until: int
     census: Census  # From the floor up to `until`.
@@ -65,7 +62,7 @@ class _End(Generic[Cut]):
         return MIN_STEP + min(self.few, FEW)
 
 
-class Planner(Generic[Cut]):
+class Planner[Cut: Hashable]:
     def __init__(self, baskets: Baskets[Cut], present: Cut, marks: Sequence[Mark[Cut]], wish: Wish) -> None:
         self._census = cache(baskets.census)
         self._digest = cache(baskets.digest)

@@ -1,15 +1,14 @@
 """A standing job's next release, apart from all I/O: what it may cover, and what it leaves behind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Generic
 
 from bloomtally.release.drafts import Ground, Request
 from bloomtally.release.kept import any_fell
 from bloomtally.release.marks import Cover, Mark, step_asked, step_found
 from bloomtally.release.memory import Memory
 from bloomtally.release.pipeline import Judge, Outcome, Placing, still_passes
-from bloomtally.release.planner import Baskets, Cut, Planner, Wish
+from bloomtally.release.planner import Baskets, Planner, Wish
 from bloomtally.release.rungs import Rung
 from bloomtally.release.tables import Footprint
 
@@ -26,7 +25,7 @@ class Situation:
     wrong: bool = False  # Its newest release covers a large batch that was retracted.
 
 
-class Prospect(Generic[Cut]):
+class Prospect[Cut: Hashable]:
     def __init__(
         self,
         request: Request,

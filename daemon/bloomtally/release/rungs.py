@@ -12,7 +12,7 @@ class Rung:
     base: int
     max_length: int | None
 
-    def note(self, finest: "Rung") -> str:
+    def note(self, finest: Rung) -> str:
         """What this rung leaves out, for readers."""
         losses = []
         if self.max_length != finest.max_length:

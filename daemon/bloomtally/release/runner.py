@@ -29,7 +29,7 @@ class AuditRunner:
         self._timeout, self._closed = timeout, False
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def __enter__(self) -> "AuditRunner":
+    def __enter__(self) -> AuditRunner:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,7 +69,7 @@ class AuditRunner:
                     judgement.verdicts[name] = _parsed(connection.recv())
                 except ValueError as error:
                     fail(name, "error", str(error))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self._end_child()
             fail(name, "crash", "ended its process")
         return None

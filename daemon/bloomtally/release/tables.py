@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic
 
 import numpy as np
 
 from bloomtally.mining.itemsets import Itemsets, Level
 from bloomtally.native.arrays import Items
 from bloomtally.release.earlier import EarlierRelease
-from bloomtally.release.marks import Cover, Cut, Mark
+from bloomtally.release.marks import Cover, Mark
 from bloomtally.release.rungs import Rung
 
 
@@ -30,7 +29,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Footprint(Generic[Cut]):
+class Footprint[Cut]:
     """What a prefix remembers of one release."""
 
     mark: Mark[Cut]

@@ -25,5 +25,5 @@ class Terms:
         if not all(self.hide):
             raise InputError("--hide needs at least one item")
 
-    def renamed(self, rename: Callable[[str], str]) -> "Terms":
+    def renamed(self, rename: Callable[[str], str]) -> Terms:
         return replace(self, hide=tuple(tuple(map(rename, itemset)) for itemset in self.hide))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from bloomtally.mining.result import Result
 from bloomtally.reports.sets import named
@@ -12,7 +12,7 @@ from bloomtally.reports.table import print_sheets
 LARGE_CONFIDENCE_MOVE = 0.1  # In points.
 LARGE_SUPPORT_MOVE = 0.25  # As a share of the earlier support.
 
-Sets: TypeAlias = tuple[tuple[str, ...], ...]  # A rule's two sides, or one itemset.
+type Sets = tuple[tuple[str, ...], ...]  # A rule's two sides, or one itemset.
 
 
 class Figures(NamedTuple):

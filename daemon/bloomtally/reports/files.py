@@ -95,7 +95,7 @@ def write_rules(result: Result, path: Path) -> None:
     write_frame(rules_frame(result), path)
 
 
-def write_frame(frame: "pl.DataFrame", path: Path) -> None:
+def write_frame(frame: pl.DataFrame, path: Path) -> None:
     """JSON has no infinity, so there it is null."""
     check_target(path)
     with replacing(path) as file:
@@ -108,7 +108,7 @@ def write_frame(frame: "pl.DataFrame", path: Path) -> None:
                 frame.rechunk().write_parquet(file)
 
 
-def _for_spreadsheets(frame: "pl.DataFrame") -> "pl.DataFrame":
+def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     """Sets as JSON arrays, and an apostrophe before any other text that would be run as a formula."""
     import polars as pl
 

@@ -58,7 +58,7 @@ def _data(result: Result) -> dict[str, object]:
         covers.append(f"This page holds the first {MOST_RULES:,} of {total:,} rules. --rules FILE writes them all.")
     # Only the items of these rules are named.
     used = np.setdiff1d(np.union1d(rules.antecedents, rules.consequents), [-1])
-    names = [result.names[item] for item in used]
+    names = [result.names[item] for item in used.tolist()]
 
     def sets(side: Items) -> list[list[int]]:
         renumbered = np.where(side < 0, -1, np.searchsorted(used, side)).astype(np.int32)

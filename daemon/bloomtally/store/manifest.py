@@ -6,11 +6,10 @@ import sqlite3
 from collections.abc import Set
 from contextlib import closing
 from pathlib import Path
-from typing import TypeAlias
 
 from bloomtally.store.segment import Damaged
 
-Entry: TypeAlias = tuple[str, int, int]
+type Entry = tuple[str, int, int]
 """A segment's file name, its first offset, and the offset after its last."""
 
 _SCHEMA = """

@@ -101,10 +101,10 @@ class MemoryLog:
                 partition.records = [record for record in partition.records if record.offset >= offset]
                 partition.beginning = max(offset, partition.beginning)
 
-    def cursor(self, topic: str) -> "MemoryCursor":
+    def cursor(self, topic: str) -> MemoryCursor:
         return MemoryCursor(self, topic)
 
-    def join(self, topic: str, group: str, member: str) -> "MemoryMembership":
+    def join(self, topic: str, group: str, member: str) -> MemoryMembership:
         return MemoryMembership(self._groups.setdefault(group, _Group()), member, self.partitions(topic))
 
     def close(self) -> None:

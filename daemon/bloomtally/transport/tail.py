@@ -2,18 +2,18 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeAlias
+from typing import Any
 
 from bloomtally.errors import BrokerError
 from bloomtally.transport.channel import Channel
 from bloomtally.transport.log import Cursor, OutOfRange, Record
 from bloomtally.transport.topics import Role
-from bloomtally.wire.envelope import Assembler, Kind, Part, Received
+from bloomtally.wire.envelope import Assembler, Message, Part, Received
 from bloomtally.wire.reasons import Unreadable
 
 _STALL_SECONDS = 60
 
-OnReject: TypeAlias = Callable[[Role, int, int, str], None]
+type OnReject = Callable[[Role, int, int, str], None]
 """Takes a record's topic, partition and offset, and the reason."""
 
 
@@ -30,7 +30,7 @@ def key_of(record: Record) -> str:
     return (record.key or b"").decode(errors="replace")
 
 
-class Tail(Generic[Kind]):
+class Tail[Kind: Message]:
     """It starts at the topic's beginning, unless moved. For one thread at a time."""
 
     def __init__(self, channel: Channel, role: Role, kinds: Any, on_reject: OnReject = lambda *_: None) -> None:

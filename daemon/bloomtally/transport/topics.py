@@ -1,10 +1,10 @@
 """A prefix's topics, and the settings that each needs."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from bloomtally.transport.log import Topic
 
-Role: TypeAlias = Literal["transactions", "control", "replies", "results", "rejects", "ledger", "exchange"]
+type Role = Literal["transactions", "control", "replies", "results", "rejects", "ledger", "exchange"]
 
 DEFAULT_PARTITIONS = 6
 MESSAGE_BYTES = 1_048_588  # Kafka's default, set on each topic in case the broker's is lower.

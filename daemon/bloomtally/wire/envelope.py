@@ -4,7 +4,7 @@ import secrets
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta
@@ -51,19 +51,19 @@ class Part:
     text: bytes
 
     @classmethod
-    def split(cls, seal: Seal, name: str, text: bytes) -> Iterator["Part"]:
+    def split(cls, seal: Seal, name: str, text: bytes) -> Iterator[Part]:
         message = secrets.token_bytes(8)
         firsts = range(0, len(text), PART_BYTES)
         for index, first in enumerate(firsts):
             yield cls(seal, name, message, index, len(firsts), text[first : first + PART_BYTES])
 
     @classmethod
-    def parse(cls, seal: Seal, plaintext: bytes) -> "Part":
+    def parse(cls, seal: Seal, plaintext: bytes) -> Part:
         try:
             message, index, count, size, name_size = _PART.unpack_from(plaintext)
             start = _PART.size + name_size
             name = plaintext[_PART.size : start].decode()
-        except (struct.error, UnicodeError):
+        except struct.error, UnicodeError:
             raise Unreadable("format") from None
         # A producer's messages are short, so no producer can make anyone hold parts.
         most = -(-MESSAGE_BYTES // PART_BYTES) if seal in (Seal.PRIVATE, Seal.RELEASE) else 1
@@ -80,16 +80,13 @@ class Part:
         return padded(_PART.pack(self.message, self.index, self.count, len(self.text), len(name)) + name + self.text)
 
 
-Kind = TypeVar("Kind", bound=Message)
-
-
 @dataclass(frozen=True)
-class Received(Generic[Kind]):
+class Received[Kind: Message]:
     message: Kind
     record_keys: tuple[str, ...]  # For deleting it.
 
 
-class Assembler(Generic[Kind]):
+class Assembler[Kind: Message]:
     """Decodes a topic's messages. One in parts counts only when whole, in whatever order they come."""
 
     def __init__(self, kinds: Any) -> None:
@@ -103,7 +100,7 @@ class Assembler(Generic[Kind]):
             return None
         try:
             message = self._decoder.decode(b"".join(text for text, _ in pieces))
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             raise Unreadable("format") from None
         if message.seal != part.seal:
             raise Unreadable("seal")

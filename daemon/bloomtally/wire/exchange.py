@@ -25,7 +25,7 @@ class Packed(msgspec.Struct):
             raise ValueError("the shape does not fit the data")
 
     @classmethod
-    def of(cls, array: np.ndarray) -> "Packed":
+    def of(cls, array: np.ndarray) -> Packed:
         reach = max(int(array.max(initial=0)), -int(array.min(initial=0)))
         width: Literal[1, 2, 4, 8] = 1 if reach < 1 << 7 else 2 if reach < 1 << 15 else 4 if reach < 1 << 31 else 8
         return cls(width, array.shape, array.astype(f"<i{width}").tobytes())

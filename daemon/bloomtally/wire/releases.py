@@ -1,7 +1,7 @@
 """The `results` topic, and the `ledger` that decides what goes there."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, TypeAlias
+from typing import ClassVar, Literal
 
 import msgspec
 import numpy as np
@@ -93,7 +93,7 @@ def parse_release_name(name: str) -> tuple[str, int, int]:
 
 
 def released_sets(result: Result) -> list[ReleasedSet]:
-    return list(map(ReleasedSet, _unpadded(result.itemsets), result.counts.tolist()))
+    return list(map(ReleasedSet, _unpadded(result.itemsets), result.counts.tolist(), strict=True))
 
 
 def released_rules(result: Result) -> list[ReleasedRule] | None:
@@ -103,7 +103,7 @@ def released_rules(result: Result) -> list[ReleasedRule] | None:
     shown = ("confidence", "confidence_at_least", "lift", "confidence_at_most", "lift_at_least", "lift_at_most")
     values = [measures(rules, result.baskets, result.base, only=name)[name] for name in shown]
     sides = _unpadded(rules.antecedents), _unpadded(rules.consequents)
-    return list(map(ReleasedRule, *sides, *(column.tolist() for column in [*columns, *values])))
+    return list(map(ReleasedRule, *sides, *(column.tolist() for column in [*columns, *values]), strict=True))
 
 
 def _unpadded(sets: Items) -> list[list[int]]:
@@ -117,7 +117,7 @@ def _padded(rows: list[list[int]]) -> Items:
     return sets
 
 
-Spans: TypeAlias = dict[str, tuple[int, int]]
+type Spans = dict[str, tuple[int, int]]
 """For each batch of 100 baskets or more, the first and the last of a job's releases that covered it."""
 
 

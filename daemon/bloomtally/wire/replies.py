@@ -1,6 +1,6 @@
 """The `replies` and `rejects` topics: exact answers for the owner, and the operator's view."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import msgspec
 
@@ -106,7 +106,7 @@ class Status(Reply, kw_only=True):
     jobs: list[JobReport]
 
 
-ReplyMessage: TypeAlias = Accepted | Refusal | Answer | Rehearsal | Supports | Tallies | Status
+type ReplyMessage = Accepted | Refusal | Answer | Rehearsal | Supports | Tallies | Status
 
 
 class Reject(Message, kw_only=True):

@@ -101,7 +101,7 @@ def open_message(key: Key, place: bytes, value: bytes) -> tuple[Seal, bytes]:
             signer.verify(signature, _signed_text(header, place, body))
         secret, body = _unwrapped(key, header, body) if seal is Seal.RELEASE else (key[_SECRETS[seal]], body)
         return seal, _decrypt(secret, header + place, body)
-    except (InvalidSignature, InvalidTag):
+    except InvalidSignature, InvalidTag:
         raise Unreadable("seal") from None
 
 
@@ -194,6 +194,6 @@ def _unwrapped(key: Key, header: bytes, body: bytes) -> tuple[bytes, bytes]:
     for at in range(2, min(end, len(body)), _WRAPPED):
         try:
             return _HPKE.decrypt(body[at : at + _WRAPPED], private, header), body[end:]
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             continue
     raise Unreadable("seal")

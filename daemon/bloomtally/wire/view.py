@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias, TypeVar
 
 import msgspec
 import numpy as np
@@ -30,16 +29,13 @@ from bloomtally.wire.envelope import Received
 from bloomtally.wire.reasons import Unreadable
 from bloomtally.wire.requests import Census, DryRun, Question, Request, Round, StatusRequest
 
-_Lasting: TypeAlias = (
+type _Lasting = (
     Claim | UpgradeBegun | Upgraded | Batch | Delivery | Abandonment | Retraction | Job | JobRemoved | ReaderRemoved
 )
-ControlMessage: TypeAlias = _Lasting | Announcement | Question | DryRun | Round | Census | StatusRequest
+type ControlMessage = _Lasting | Announcement | Question | DryRun | Round | Census | StatusRequest
 
 
-_Change = TypeVar("_Change", bound=JobChange)
-
-
-def _later(one: _Change, other: _Change) -> _Change:
+def _later[Change: JobChange](one: Change, other: Change) -> Change:
     return max(one, other, key=lambda change: (change.number, change.id))
 
 

@@ -4,17 +4,14 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
 
 from bloomtally.errors import BrokerError
 from bloomtally.transport.control import Control
 from bloomtally.wire.view import View
 from bloomtally.worker.setting import Setting
 
-Entry = TypeVar("Entry")
 
-
-def drained(entries: "queue.SimpleQueue[Entry]") -> Iterator[Entry]:
+def drained[Entry](entries: queue.SimpleQueue[Entry]) -> Iterator[Entry]:
     """What a queue holds now. For its one reader."""
     return (entries.get() for _ in range(entries.qsize()))
 

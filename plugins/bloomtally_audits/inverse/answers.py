@@ -2,11 +2,11 @@
 
 import time
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Status: TypeAlias = Literal["proved", "refuted", "undecided"]
-Basket: TypeAlias = frozenset[int]
-DataSet: TypeAlias = dict[Basket, int]  # Each distinct basket, and how often it occurs. Never 0 times.
+type Status = Literal["proved", "refuted", "undecided"]
+type Basket = frozenset[int]
+type DataSet = dict[Basket, int]  # Each distinct basket, and how often it occurs. Never 0 times.
 
 
 class Budget:
@@ -19,7 +19,7 @@ class Budget:
     def left(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
-    def share(self, fraction: float) -> "Budget":
+    def share(self, fraction: float) -> Budget:
         return Budget(self.left * fraction)
 
 
@@ -52,7 +52,7 @@ class Group:
         return tuple(sorted(self.present + self.absent))
 
     @classmethod
-    def of(cls, items: list[int], cell: int) -> "Group":
+    def of(cls, items: list[int], cell: int) -> Group:
         """The cell whose bit c says whether items[c] is present."""
         present = tuple(item for column, item in enumerate(items) if cell >> column & 1)
         return cls(present, tuple(item for item in items if item not in present))

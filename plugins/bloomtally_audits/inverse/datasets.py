@@ -30,7 +30,7 @@ class Number:
     exact: bool
 
     @classmethod
-    def of(cls, value: int, exact: bool) -> "Number":
+    def of(cls, value: int, exact: bool) -> Number:
         return cls(math.log10(value) if value else -math.inf, value, exact)
 
 

@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
 from bloomtally_audits.inverse.answers import Basket, DataSet
 from bloomtally_audits.inverse.projections import Projection
 
-Chain: TypeAlias = list[tuple[Projection, frozenset[int]]]
+type Chain = list[tuple[Projection, frozenset[int]]]
 """Projections, each with its separator: the items that it shares with those before it."""
 
 

@@ -28,7 +28,7 @@ class Projection:
     def baskets(self) -> int:
         return sum(self.cells.values())
 
-    def onto(self, items: Iterable[int]) -> "Projection":
+    def onto(self, items: Iterable[int]) -> Projection:
         return project(self.cells, self.items.intersection(items))
 
 

@@ -22,7 +22,7 @@ class Published:
     room: int = 0  # Every upper bound is lowered by this.
 
     @classmethod
-    def of(cls, case: Case) -> "Published":
+    def of(cls, case: Case) -> Published:
         """The most that a release can tell: nothing is hidden, and the reader knows where nothing was taken back."""
         published = cls(case.release, case.policy.base, case.threshold, case.max_length, excluded=case.excluded)
         if case.listed:
@@ -32,7 +32,7 @@ class Published:
             published = replace(published, previous=case.previous.levels, slack=slack, exact=case.exact)
         return published
 
-    def hiding(self, hidden: tuple[tuple[int, ...], ...]) -> "Published":
+    def hiding(self, hidden: tuple[tuple[int, ...], ...]) -> Published:
         return replace(self, itemsets=self.itemsets.without(hidden), hidden=hidden)
 
     @property

@@ -28,7 +28,7 @@ class Window:
         self.size = 1 << len(self.items)
 
     @classmethod
-    def around(cls, published: Published, items: Iterable[int], width: int) -> "Window":
+    def around(cls, published: Published, items: Iterable[int], width: int) -> Window:
         """These items, and up to `width` in all: those that share the most published sets with them."""
         chosen, every = sorted(set(items)), published.itemsets.items
         ties = np.zeros(every.max(initial=0) + 1)

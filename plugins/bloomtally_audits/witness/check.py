@@ -40,7 +40,7 @@ class Band:
     low: Counts
     high: Counts
 
-    def take(self, rows: Mask) -> "Band":
+    def take(self, rows: Mask) -> Band:
         return Band(self.sets[rows], self.low[rows], self.high[rows])
 
     @property
@@ -57,15 +57,15 @@ class Target:
     border: tuple[Level, ...]
     sample: Sample
     demands: tuple[Band, ...] = ()  # Further changes to make.
-    beside: tuple["Target", ...] = ()  # Other results of the same baskets, which the data set must give too.
+    beside: tuple[Target, ...] = ()  # Other results of the same baskets, which the data set must give too.
 
     @classmethod
-    def of(cls, case: Case, published: Callable[[Case], Published] = Published.of) -> "Target":
+    def of(cls, case: Case, published: Callable[[Case], Published] = Published.of) -> Target:
         beside = tuple(cls.of(other, published) for other in case.same_baskets)
         return cls(published(case), case.exact, case.border, case.sample, beside=beside)
 
     @classmethod
-    def certificate(cls, case: Case) -> "Target":
+    def certificate(cls, case: Case) -> Target:
         """Each result must stay the same when any baskets, up to min_group - 1, are added."""
         return cls.of(case, lambda each: replace(Published.of(each), room=each.policy.min_group - 1))
 

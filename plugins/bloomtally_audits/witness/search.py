@@ -34,7 +34,7 @@ def find(target: Target, budget: Budget, seed: int = 0) -> Edit | None:
             return None
 
 
-def _settle(draft: "_Draft", table: Table, budget: Budget, random: np.random.Generator) -> bool:
+def _settle(draft: _Draft, table: Table, budget: Budget, random: np.random.Generator) -> bool:
     """Flip until every set in the table is in range. False where that stalls or time runs out."""
     state = table.state
     queued = int(state[:, QUEUED].sum())

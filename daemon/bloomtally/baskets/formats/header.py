@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from bloomtally.errors import InputError
 
-Sample: TypeAlias = Sequence[Sequence[str]]  # Some first rows, as trimmed cells.
+type Sample = Sequence[Sequence[str]]  # Some first rows, as trimmed cells.
 
 MOST_TITLE_ROWS = 30
 

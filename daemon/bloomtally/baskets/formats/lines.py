@@ -6,7 +6,6 @@ This is the layout of large files, and it is read in about the time that importi
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +16,6 @@ from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.native.arrays import Bytes, Indices, Items, Words
 from bloomtally.native.instructions import bytes_like, trailing_zeros, word_at
 from bloomtally.native.kernel import kernel
-
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 _SLOT_BITS = 18
 _LINE_FEED, _QUOTE = b'\n"'
@@ -104,7 +101,7 @@ def _split(
     return lines, known
 
 
-def _with_room(array: NDArray[Scalar], used: int, more: int) -> NDArray[Scalar]:
+def _with_room[Scalar: np.generic](array: NDArray[Scalar], used: int, more: int) -> NDArray[Scalar]:
     """Room for the worst case costs nothing until it is touched."""
     if used + more <= len(array):
         return array

@@ -29,7 +29,7 @@ from bloomtally.baskets.vocabulary import Vocabulary
 from bloomtally.errors import InputError
 from bloomtally.native.arrays import Indices, Items, Mask
 
-_Placed = tuple[Rows, Indices]  # Rows, with the place of each in its batch.
+type _Placed = tuple[Rows, Indices]  # Rows, with the place of each in its batch.
 
 
 @dataclass(frozen=True)

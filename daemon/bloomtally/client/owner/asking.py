@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from msgspec import structs
@@ -24,8 +24,6 @@ from bloomtally.native.arrays import Counts, Items
 from bloomtally.release import drafts
 from bloomtally.wire.replies import Accepted, Answer, Refusal, Rehearsal, Supports, Tallies
 from bloomtally.wire.requests import Census, DryRun, Question, Request, Round, Wanted
-
-Expected = TypeVar("Expected", Answer, Rehearsal, Supports, Tallies)
 
 
 class Asking:
@@ -50,7 +48,9 @@ class Asking:
         assert self.replied
         return self.replied
 
-    def _reply(self, request: Request, kind: type[Expected]) -> Expected:
+    def _reply[Expected: (Answer, Rehearsal, Supports, Tallies)](
+        self, request: Request, kind: type[Expected]
+    ) -> Expected:
         with self._session.request(request) as replies:
             heard, asked = False, time.monotonic()
             for reply in replies:

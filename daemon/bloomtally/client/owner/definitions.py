@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from bloomtally.client.owner.readers import UNNAMED, reader_name
 from bloomtally.client.sources import candidate_names
@@ -13,8 +13,6 @@ from bloomtally.mining.query import ITEM_OPTIONS, Query
 from bloomtally.release.hiding import Audience, Sets, uncovered
 from bloomtally.release.terms import Terms
 from bloomtally.wire.control import JOB_NAME
-
-Part = TypeVar("Part", Query, Terms, "JobDefinition")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class JobDefinition:
         readers = [UNNAMED] if self.readers is None else self.readers
         return Audience(set(map(reader_name, readers)), self.terms.hide)
 
-    def changed(self, changes: Mapping[str, Any], reset: Sequence[str] = (), unhide: Sets = ()) -> "JobDefinition":
+    def changed(self, changes: Mapping[str, Any], reset: Sequence[str] = (), unhide: Sets = ()) -> JobDefinition:
         """With these values for the fields of its query, its terms or itself. Sets to hide add to the earlier ones."""
         parts = (self.query, self.terms, self)
         defaults = {field.name: field.default for part in parts for field in fields(part)}
@@ -63,7 +61,7 @@ class JobDefinition:
         return replace(_with(self, values), query=_with(self.query, values), terms=_with(self.terms, values))
 
 
-def _with(part: Part, values: Mapping[str, Any]) -> Part:
+def _with[Part: (Query, Terms, JobDefinition)](part: Part, values: Mapping[str, Any]) -> Part:
     return replace(part, **{field.name: values[field.name] for field in fields(part) if field.name in values})
 
 

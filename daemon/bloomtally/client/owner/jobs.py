@@ -66,7 +66,7 @@ class Jobs:
         number = self._session.control.catch_up().job_numbers[name] + 1
         self._session.channel.send("control", JobRemoved(name=name, number=number))
 
-    def copy_to(self, other: "Jobs") -> list[str]:
+    def copy_to(self, other: Jobs) -> list[str]:
         """Add every job to another prefix, where it goes on from its last release here. Returns their names."""
         view, jobs = self._session.control.catch_up(), self.all()
         for job in sorted(jobs, key=lambda job: not job.terms.hide):  # No job goes live before what it must hide.

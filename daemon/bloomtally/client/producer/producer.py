@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import date
 from functools import partial
 from itertools import repeat
-from typing import Self, TypeAlias
+from typing import Self
 
 from bloomtally.baskets.ids import order_id_of
 from bloomtally.baskets.times import hour_of
@@ -20,8 +20,8 @@ from bloomtally.encoding.key_files import KeySource, load_key
 from bloomtally.errors import InputError
 from bloomtally.transport.log import Log
 
-Moment: TypeAlias = date | str | int | float
-OrderId: TypeAlias = str | int
+type Moment = date | str | int | float
+type OrderId = str | int
 
 
 class Producer:
@@ -104,7 +104,7 @@ class Producer:
         self._run.close()
 
 
-_open: "weakref.WeakSet[Producer]" = weakref.WeakSet()
+_open: weakref.WeakSet[Producer] = weakref.WeakSet()
 _inherited: list[Run] = []  # Their connections are the parent's. Closing or collecting them here would break those.
 
 

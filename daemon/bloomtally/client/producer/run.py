@@ -37,7 +37,7 @@ class Run:
         self._closing = False  # It takes nothing more.
         self._closed = False
 
-    def forked(self) -> "Run":
+    def forked(self) -> Run:
         run = Run(self._connect, self._name, self._linger)
         run._closing = self._closing
         return run

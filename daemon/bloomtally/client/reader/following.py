@@ -33,7 +33,7 @@ class Following:
 
         self.sinks.append(FolderSink(folder, self._job, self._reader.key.id))
 
-    def add_topic(self, topic: str, cluster: Config | None, stack: "ExitStack") -> None:
+    def add_topic(self, topic: str, cluster: Config | None, stack: ExitStack) -> None:
         from bloomtally.client.reader.sinks import TopicSink
 
         channel = self._reader.channel

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 from bloomtally.transport.channel import Channel
 from bloomtally.transport.log import Record
@@ -11,7 +11,7 @@ from bloomtally.transport.topics import Role
 from bloomtally.wire.envelope import Part
 from bloomtally.wire.releases import Release, Withdrawal, parse_release_name
 
-Published: TypeAlias = Release | Withdrawal
+Published = Release | Withdrawal  # Not a `type` statement, which isinstance would refuse.
 
 logger = logging.getLogger(__name__)
 

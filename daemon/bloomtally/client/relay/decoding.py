@@ -33,5 +33,5 @@ def decode(value: bytes, decoder_of: Callable[[int], Decode] | None) -> Any:
 def decode_json(text: bytes) -> Any:
     try:
         return msgspec.json.decode(text.removeprefix(codecs.BOM_UTF8))
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         raise UnreadableOrder("json", "it is not JSON") from None

@@ -39,7 +39,7 @@ def read(format: OrderFormat, value: bytes | None, timestamp_ms: int) -> Order:
         basket = checked_basket(found if type(found) is list else [found])
         hour = hour_of(_follow(order, format.time)) if format.time else timestamp_ms // HOUR_MS
         return Order(basket, hour, checked_name(_follow(order, format.group)) if format.group else "")
-    except (KeyError, TypeError, ValueError, LimitError, RecursionError, msgspec.DecodeError):
+    except KeyError, TypeError, ValueError, LimitError, RecursionError, msgspec.DecodeError:
         raise UnreadableOrder("json", "the relay could not read it before the upgrade") from None
 
 

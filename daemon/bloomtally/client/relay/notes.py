@@ -30,12 +30,12 @@ class Mark:
     note: Note
 
     @classmethod
-    def at(cls, start: int, **fields: Any) -> "Mark":
+    def at(cls, start: int, **fields: Any) -> Mark:
         """With a new batch, and nothing under way."""
         return cls(start, Note(new_id(), start, **fields))
 
     @classmethod
-    def decode(cls, committed: tuple[int, str] | None) -> "Mark | None":
+    def decode(cls, committed: tuple[int, str] | None) -> Mark | None:
         """None also for an offset that another tool has committed."""
         if committed is None or not committed[1].startswith("{"):
             return None
@@ -58,13 +58,13 @@ class Mark:
     def reached(self) -> int:
         return max(self.note.reached, self.note.stop)
 
-    def noting(self, **fields: Any) -> "Mark":
+    def noting(self, **fields: Any) -> Mark:
         return Mark(self.start, replace(self.note, **fields))
 
-    def on_at(self, start: int) -> "Mark":
+    def on_at(self, start: int) -> Mark:
         """Further on, with nothing under way."""
         return Mark(start, replace(self.note, stop=start, format="", v=VERSION, reached=self.reached))
 
-    def anew_at(self, start: int) -> "Mark":
+    def anew_at(self, start: int) -> Mark:
         """Anywhere. Frames are numbered by offset, so orders that are sent again need a batch of their own."""
         return self.on_at(start).noting(batch=new_id())

@@ -105,7 +105,7 @@ class OrderFormat:
             hour = hour_of(self.time.follow(order)) if self.time else timestamp_ms // HOUR_MS
             option = "group"
             group = checked_name(_spelled(self.group.follow(order))) if self.group else ""
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             raise UnreadableOrder(option, f"it has nothing at the path of --{option}") from None
         except (ValueError, LimitError) as error:
             raise UnreadableOrder(option, _DETAILS.get(option, str(error))) from None
@@ -123,7 +123,7 @@ def _meets(order: Any, path: FieldPath, value: str) -> bool:
     """Often only cancellations have the field."""
     try:
         found = path.follow(order)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return False
     if isinstance(found, list | dict):  # One cancelled line must not end its whole order for good.
         raise InputError("it has several values at the path of --cancelled, which must lead to one")

@@ -29,7 +29,7 @@ def _from_each(entries: list[Any], step: str) -> list[Any]:
     """Some entries may lack the field, as a line for postage has no product. They give None, as in a table."""
     try:
         values = [entry[step] for entry in entries]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         if not any(type(entry) is dict and step in entry for entry in entries):
             raise
         values = [entry.get(step) if type(entry) is dict else None for entry in entries]

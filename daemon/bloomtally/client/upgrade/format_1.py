@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -27,8 +27,6 @@ STARTS = _FRAME_START, b"{"  # Of any record's value.
 _HEADER = struct.Struct("<4sI8sQQ")
 _RUN = struct.Struct("<12xHBB")
 _FIXED_ID = "0" * 16  # So that a rerun writes the same messages.
-
-Struct = TypeVar("Struct")
 
 
 class Claim(msgspec.Struct):
@@ -88,7 +86,7 @@ def messages(records: Iterable[Record]) -> Iterator[tuple[dict[str, Any], bytes]
                 yield message, text
 
 
-def converted(message: dict[str, Any], kind: type[Struct], /, **added: object) -> Struct | None:
+def converted[Struct](message: dict[str, Any], kind: type[Struct], /, **added: object) -> Struct | None:
     try:
         return msgspec.convert({name: value for name, value in message.items() if name != "type"} | added, kind)
     except msgspec.ValidationError:

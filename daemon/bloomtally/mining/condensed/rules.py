@@ -24,18 +24,18 @@ class _Parts:
     bounds: Indices
 
     @classmethod
-    def whole(cls, kept: Mask) -> "_Parts":
+    def whole(cls, kept: Mask) -> _Parts:
         return cls(np.arange(len(kept)), kept, np.full(len(kept), kept.shape[1]))
 
-    def take(self, chosen: Mask | slice) -> "_Parts":
+    def take(self, chosen: Mask | slice) -> _Parts:
         return _Parts(self.rows[chosen], self.kept[chosen], self.bounds[chosen])
 
-    def steps(self) -> list["_Parts"]:
+    def steps(self) -> list[_Parts]:
         """As a stack, with the first on top."""
         step = max(1, _STEP // self.kept.shape[1])
         return [self.take(slice(first, first + step)) for first in range(0, len(self.rows), step)][::-1]
 
-    def smaller(self, may_go: Mask | bool = True) -> "_Parts":
+    def smaller(self, may_go: Mask | bool = True) -> _Parts:
         """Each with one column less, but none empty."""
         may_go = may_go & self.kept & (np.arange(self.kept.shape[1]) < self.bounds[:, None])
         parents, columns = np.nonzero(may_go & (self.kept.sum(axis=1) > 1)[:, None])

@@ -22,7 +22,7 @@ from bloomtally.native.threads import each
 _STEP_SETS = 1 << 15
 _BYTES_AN_ITEM = 20  # Of one basket, while the baskets are gathered and indexed.
 
-_Made = tuple[Indices, Counts, Items]  # Each set's size and count, and their items one after another.
+type _Made = tuple[Indices, Counts, Items]  # Each set's size and count, and their items one after another.
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class _Branch:
             head,
         )
 
-    def advance(self) -> tuple["_Branch", _Made]:
+    def advance(self) -> tuple[_Branch, _Made]:
         room = min(_STEP_SETS, self._room)
         self._room = 8 * room
         sizes, counts = np.empty((2, room), np.int64)

@@ -5,7 +5,7 @@ The library's own look-up keeps asking a leader that has moved, and raises KeyEr
 
 import time
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from kafka import errors
 from kafka.protocol.consumer import IsolationLevel, ListOffsetsRequest, OffsetSpec
@@ -14,8 +14,6 @@ from kafka.protocol.metadata import MetadataRequest
 from bloomtally.transport.kafka.causes import Leaderless
 from bloomtally.transport.kafka.network import Network
 from bloomtally.transport.log import Placement
-
-Answer = TypeVar("Answer")
 
 _PAUSE_SECONDS = 0.1
 _ELECTION_SECONDS = 3.0  # A partition that has no leader for longer has lost its brokers, and waiting will not help.
@@ -38,7 +36,7 @@ class Cluster:
     def ask(self, request: Any, broker: int | None = None) -> Any:
         return self._network.loop.run(self._network.send, broker, request)
 
-    def patiently(self, doing: str, attempt: Callable[[], Answer], also: tuple[type, ...] = ()) -> Answer:
+    def patiently[Answer](self, doing: str, attempt: Callable[[], Answer], also: tuple[type, ...] = ()) -> Answer:
         """Repeat the attempt while it fails in a way that passes, or in one of the ways `also` names."""
         began = time.monotonic()
         with self._network.translated(doing):

@@ -45,7 +45,7 @@ def _receive(connection: socket.socket) -> tuple[bytes, Exception | None]:
     try:
         while len(pieces) < _PIECES and (piece := connection.recv(_PIECE_BYTES)):
             pieces.append(piece)
-    except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+    except BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError:
         error = None
     except OSError as failure:
         error = errors.KafkaConnectionError(failure)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from operator import add
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -25,8 +25,6 @@ from bloomtally.worker.count.work import Outcome, Work
 from bloomtally.worker.follower import Follower
 from bloomtally.worker.membership import Assignment, Membership
 from bloomtally.worker.setting import Setting
-
-Value = TypeVar("Value")
 
 _ATTEMPTS = 10
 
@@ -50,9 +48,9 @@ class Attempts:
         self.partials: Tail[Partial] = Tail(setting.channel, "exchange", Partial)
         self.kept_since: int | None = None  # The latest hour before which some worker has deleted baskets.
 
-    def run(
+    def run[Value](
         self,
-        work: Callable[["Attempt"], Value],
+        work: Callable[[Attempt], Value],
         deadline: Callable[[], float],
         wanted: Callable[[], bool],
         cut: Cut | None = None,

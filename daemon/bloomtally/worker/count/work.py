@@ -33,7 +33,7 @@ class Outcome:
     counts: Counts  # For a sample, its baskets' lengths.
     keys: Indices | Items  # Of pairs and of a census, or else items.
 
-    def renumbered(self, operation: Operation, numbers: Items) -> "Outcome":
+    def renumbered(self, operation: Operation, numbers: Items) -> Outcome:
         if operation == "pairs":
             pairs = Pairs(self.keys.astype(np.int64), self.counts).named(numbers)
             return replace(self, counts=pairs.counts, keys=pairs.keys)

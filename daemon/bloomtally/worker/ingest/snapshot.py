@@ -2,13 +2,13 @@
 
 import threading
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from bloomtally.store.segment import Damaged, Segment
 from bloomtally.wire.replies import PartitionStatus
 from bloomtally.wire.requests import Gap
 
-State: TypeAlias = Literal["opening", "live", "gap", "paused"]
+type State = Literal["opening", "live", "gap", "paused"]
 """A partition opens while the log is checked against its store. Then it is live, or has a gap until that is
 mended or accepted. A failure of the disk pauses it. After a pause, damage, or a failure of Kafka, it opens again.
 """
@@ -59,4 +59,4 @@ class Inspect:
     done: threading.Event = field(default_factory=threading.Event)
 
 
-IngestRequest: TypeAlias = Hurry | Discard | Inspect
+type IngestRequest = Hurry | Discard | Inspect

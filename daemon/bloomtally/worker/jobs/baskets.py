@@ -40,7 +40,7 @@ class Baskets:
     def reaches(self, cut: Cut) -> bool:
         """False for a cut of a topic that has since been made anew."""
         ends = self._ends
-        return len(cut.offsets) == len(ends) and all(map(int.__le__, cut.offsets, ends))
+        return len(cut.offsets) == len(ends) and all(map(int.__le__, cut.offsets, ends, strict=True))
 
     def large_batches(self, within: Scope) -> list[str]:
         """Those with 100 baskets or more at a scope's cut, of which the scope has some."""

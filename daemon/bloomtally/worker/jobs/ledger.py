@@ -7,7 +7,6 @@ releases keep their numbers and contents through a lost folder, a change of lead
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from bloomtally.counting.selection import Cut
 from bloomtally.release.memory import MAX_TABLES, Memory
@@ -18,7 +17,7 @@ from bloomtally.wire.envelope import Received
 from bloomtally.wire.releases import Confirmation, Decision
 from bloomtally.wire.traces import Trace, TracedTable
 
-Entry: TypeAlias = Decision | Confirmation | Trace | TracedTable
+type Entry = Decision | Confirmation | Trace | TracedTable
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Coverage:
     withdrawn: tuple[int, ...]  # The releases that covered the others.
 
     @classmethod
-    def of(cls, last: Decision | None, view: View) -> "Coverage":
+    def of(cls, last: Decision | None, view: View) -> Coverage:
         spans = last.covered if last else {}
         standing = {batch: span for batch, span in spans.items() if not view.is_retracted(batch)}
         gone = (span for batch, span in spans.items() if batch not in standing)

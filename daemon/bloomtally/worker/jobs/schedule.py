@@ -33,7 +33,7 @@ class _Turn:
 class Runner:
     """A thread that takes one turn at a time."""
 
-    def __init__(self, turns: Turns, done: Callable[["Runner", Standing | None], None]) -> None:
+    def __init__(self, turns: Turns, done: Callable[[Runner, Standing | None], None]) -> None:
         self.wake = threading.Event()
         self.turns = turns
         self._inbox: queue.SimpleQueue[_Turn] = queue.SimpleQueue()

@@ -29,6 +29,6 @@ class Standing:
     took: float = 0.0  # Seconds, for its last turn.
 
     @classmethod
-    def new(cls, job: Job) -> "Standing":
+    def new(cls, job: Job) -> Standing:
         few = secret_few(job.terms.base)
         return cls(job, JobReport(job=job.name, state="waiting", detail="for its first count"), few=few)

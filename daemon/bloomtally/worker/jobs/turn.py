@@ -97,7 +97,7 @@ class _Turn:
         look = Look(self._setting, attempt, self._job, self._ledger.read(), self._standing.few)
         try:
             self._advance(look, place)
-        except (InputError, LimitError):
+        except InputError, LimitError:
             self._withdraw_if_due(look)  # A job that is refused must not leave a wrong release standing either.
             raise
         self._withdraw_if_due(look)
