@@ -21,7 +21,7 @@ export class Control {
 
   /** This key's claim, made now if the prefix is free. It must be the first call. */
   async claim() {
-    this.#catchUp = await this.#log.follow(this.#topic, (record) => this.#take(record));
+    this.#catchUp = this.#log.follow(this.#topic, (record) => this.#take(record));
     await this.#catchUp();
     if (this.#claim) return this.#claim;
     if (!this.#obstacle) {

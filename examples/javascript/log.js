@@ -1,71 +1,64 @@
 // All that the producer asks of Kafka.
 
-import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import kafkajs from "kafkajs";
+import { Consumer, FetchIsolationLevels, ListOffsetTimestamps, ProduceAcks, Producer } from "@platformatic/kafka";
+
+const FETCH_BYTES = 1 << 20;
+const FETCH_BY_NAME = { 1: 12 }; // Later versions need topic ids, which not every broker has.
+const UNKNOWN_EPOCH = -1;
+const TRANSACTION_MARKER = 0x20; // A flag of a batch.
 
 export class Log {
-  #kafka;
-  #admin;
+  #reader;
   #writer;
-  #clients;
 
   constructor(broker) {
-    this.#kafka = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.ERROR });
-    this.#admin = this.#kafka.admin();
-    this.#writer = this.#kafka.producer({
-      allowAutoTopicCreation: false,
-      createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
-    });
-    this.#clients = [this.#admin, this.#writer];
+    const settings = { clientId: "bloomtally-example", bootstrapBrokers: [broker], autocreateTopics: false };
+    const reading = { apiVersions: FETCH_BY_NAME, isolationLevel: FetchIsolationLevels.READ_UNCOMMITTED };
+    this.#reader = new Consumer({ ...settings, ...reading, groupId: "never-joined" });
+    this.#writer = new Producer(settings);
   }
 
-  async connect() {
-    for (const client of this.#clients) await client.connect();
+  async [Symbol.asyncDispose]() {
+    await Promise.all([this.#reader.close(), this.#writer.close()]);
   }
 
-  async disconnect() {
-    for (const client of this.#clients) await client.disconnect();
-  }
-
-  /** Resolves once every replica in sync has the record. */
+  /** Resolves once every replica in sync has the record. The client ignores an `acks` among its settings. */
   append(topic, record) {
-    return this.#writer.send({ topic, acks: -1, messages: [record] });
+    return this.#writer.send({ acks: ProduceAcks.ALL, messages: [{ topic, partition: 0, ...record }] });
   }
 
   /** The first and the end offset of each partition, in the partitions' order. */
   async offsets(topic) {
-    const offsets = await this.#admin.fetchTopicOffsets(topic);
-    offsets.sort((one, other) => one.partition - other.partition);
-    return offsets.map(({ low, high }) => ({ first: Number(low), end: Number(high) }));
+    const at = async (timestamp) => (await this.#reader.listOffsets({ topics: [topic], timestamp })).get(topic);
+    const firsts = await at(ListOffsetTimestamps.EARLIEST);
+    const ends = await at(ListOffsetTimestamps.LATEST);
+    return ends.map((end, partition) => ({ first: Number(firsts[partition]), end: Number(end) }));
   }
 
-  /** Shows `visit` each record of partition 0 but for tombstones. The function returned waits for the present end. */
-  async follow(topic, visit) {
-    // KafkaJS reads only as a member of a group.
-    const groupId = `${topic}.producer.${randomUUID()}`;
-    const reader = this.#kafka.consumer({ groupId, allowAutoTopicCreation: false, maxWaitTimeInMs: 200 });
-    this.#clients.push(reader);
+  /** Gives a function that shows `visit` the new records of partition 0, but for tombstones, up to the present end. */
+  follow(topic, visit) {
     let position = 0;
-    let failure;
-    // Offsets have holes, so the end shows in a batch's position rather than in a last record.
-    reader.on(reader.events.END_BATCH_PROCESS, ({ payload: { partition, lastOffset } }) => {
-      if (partition === 0) position = Number(lastOffset) + 1;
-    });
-    reader.on(reader.events.CRASH, ({ payload: { error, restart } }) => {
-      if (!restart) failure = error;
-    });
-    await reader.connect();
-    await reader.subscribe({ topic, fromBeginning: true });
-    const eachMessage = async ({ partition, message }) => partition === 0 && message.value && visit(message);
-    await reader.run({ autoCommit: false, eachMessage });
-
     return async () => {
       const [{ first, end }] = await this.offsets(topic);
-      while (Math.max(position, first) < end) {
-        if (failure) throw failure;
-        await sleep(5);
+      position = Math.max(position, first);
+      while (position < end) {
+        for (const { firstOffset, lastOffsetDelta, attributes, records } of await this.#batches(topic, position)) {
+          const isNew = ({ offsetDelta, value }) => value && Number(firstOffset) + offsetDelta >= position;
+          if (!(attributes & TRANSACTION_MARKER)) records.filter(isNew).forEach(visit);
+          // Offsets have holes, so the end shows in a batch's position rather than in a last record.
+          position = Math.max(position, Number(firstOffset) + lastOffsetDelta + 1);
+        }
       }
     };
+  }
+
+  async #batches(topic, offset) {
+    const { topics } = await this.#reader.metadata({ topics: [topic], forceUpdate: true });
+    const { partitions } = topics.get(topic);
+    const epochs = { currentLeaderEpoch: UNKNOWN_EPOCH, lastFetchedEpoch: UNKNOWN_EPOCH };
+    const wanted = { partition: 0, fetchOffset: BigInt(offset), partitionMaxBytes: FETCH_BYTES, ...epochs };
+    const request = { node: partitions[0].leader, topics: [{ topicId: topic, partitions: [wanted] }] };
+    const { responses } = await this.#reader.fetch(request);
+    return responses[0]?.partitions[0].records ?? [];
   }
 }

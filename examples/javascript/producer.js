@@ -10,8 +10,7 @@
 //     {"id": "A-1001", "items": ["tea", "milk"], "group": "north", "time": "2024-01-31T09:30:00Z"}
 //     {"id": "A-1001", "cancelled": true}
 //
-// Where there are ACLs, it needs a producer's. KafkaJS reads only as a member of a group, so it also needs
-// Read on the groups that start with PREFIX.control.producer.
+// Where there are ACLs, it needs a producer's.
 
 import { readFileSync } from "node:fs";
 import { Log } from "./log.js";
@@ -58,20 +57,21 @@ async function sendAll(input, reader, stream) {
 async function main([keyFile, broker, prefix]) {
   if (!prefix) throw new Error("usage: node producer.js PRODUCER_KEY HOST:PORT PREFIX < orders.jsonl");
   const key = new ProducerKey(JSON.parse(readFileSync(keyFile)));
-  const log = new Log(broker);
-  try {
-    await log.connect();
-    const stream = new Stream(key, log, prefix, "producer.js");
-    await stream.open();
-    const sent = await sendAll(process.stdin, new OrderReader(key), stream);
-    await stream.close();
-    console.log(`Sent ${sent} orders.`);
-  } finally {
-    await log.disconnect();
-  }
+  await using log = new Log(broker);
+  const stream = new Stream(key, log, prefix, "producer.js");
+  await stream.open();
+  const sent = await sendAll(process.stdin, new OrderReader(key), stream);
+  await stream.close();
+  console.log(`Sent ${sent} orders.`);
+}
+
+/** Kafka's client wraps a cause in an error for each layer and each try. */
+function reasonOf(error) {
+  const cause = error.errors?.at(-1) ?? error.cause;
+  return cause ? `${error.message} ${reasonOf(cause)}` : error.message;
 }
 
 main(process.argv.slice(2)).catch((error) => {
-  console.error(error.message);
+  console.error(reasonOf(error));
   process.exitCode = 1;
 });

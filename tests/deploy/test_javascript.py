@@ -152,6 +152,16 @@ def test_a_worker_counts_its_orders_together_with_bloomtally_s_own(site):
     assert site.counts("--min-support", "0.01", "--in-group", "south") == {frozenset(["later"]): 1}
 
 
+def test_it_waits_for_every_replica():
+    script = """
+    import { Producer } from "@platformatic/kafka";
+    import { Log } from "./log.js";
+    Producer.prototype.send = ({ acks }) => console.log(acks);
+    new Log("127.0.0.1:9092").append("topic", {});
+    """
+    assert run("node", "--input-type=module", "--eval", script, cwd=EXAMPLE) == "-1\n"
+
+
 def test_it_refuses_every_key_but_the_prefix_s_producer_key(site):
     site.owner()  # Which claims the prefix.
     save_key(Key.generate().producer(), stranger := site.folder / "stranger.key")

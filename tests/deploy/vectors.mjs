@@ -40,7 +40,7 @@ console.log(
     partition,
     frame: frameOf({ ...frame, hashes: key.hashes, rows }).toString("hex"),
     opened_frame: (await openFrame(recordWith("frame"))).toString("hex"),
-    claim_key: recordOf(key, claim.topic, claim.name, JSON.parse(claim.text)).key,
+    claim_key: recordOf(key, claim.topic, claim.name, JSON.parse(claim.text)).key.toString(),
     opened_claim: messageIn(key, claim.topic, claim, "claim"),
     moved_claim: messageIn(key, "other.control", claim, "claim") ?? null,
   }),

@@ -19,7 +19,7 @@ export function recordOf(key, topic, name, message) {
   const part = join(firstOfOne, unsigned(text.length, 4), unsigned(Buffer.byteLength(name), 2), name, text);
   const recordKey = HKDF(key.parts.shared, NOTHING, `bloomtally record key ${topic} ${name}`, 16).toString("hex");
   const value = sealPart(key, SEAL_OF[message.type], placeOf(topic, 0, recordKey), part);
-  return { partition: 0, key: recordKey, value };
+  return { partition: 0, key: Buffer.from(recordKey), value };
 }
 
 /** The message that a record holds, if it is of this type and has that type's seal. */
