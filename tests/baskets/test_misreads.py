@@ -236,6 +236,45 @@ def test_names_that_are_all_built_alike_are_names(files, name):
     assert files.sets(listed, item="items", item_separator="|") == sets_of(baskets_of(baskets)) == baskets
 
 
+@pytest.mark.parametrize(
+    "first",
+    [
+        [["cola", "cola x 6"], ["ale", "ale x 4"]],
+        [["Vitamin B1", "Vitamin B2"]],
+        [["Ticket", "Parking"]],
+        [["(not set)"], *3 * BASKETS],
+        [[f"sku:{number}", f"aisle:{number % 3}"] for number in range(800)],
+    ],
+)
+def test_honest_baskets_that_resemble_a_misreading_are_read(files, first):
+    baskets = [*first, *BASKETS, ["tea", "Spin 07:00"]]
+    content = "".join(json.dumps({"id": number, "items": basket}) + "\n" for number, basket in enumerate(baskets))
+    assert files.sets(content) == sets_of(baskets_of(baskets)) == list(map(set, baskets))
+
+
+def test_the_way_past_a_guard_of_lists_reads_only_the_lists(files):
+    content = each(lambda number, basket: json.dumps({"id": number, "items": [f"T{number}", *basket]}))
+    assert "--item items reads them" in files.refusal(content)
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "shop"}, {"basket": ("shop", "order")}])
+def test_a_shop_that_is_called_total_keeps_its_baskets(files, options):
+    rows = each(lambda number, basket: f"{'Total' if number % 2 else 'Esso'},{number},{'|'.join(basket)}")
+    content = f"shop,order,items\n{rows}Total,,80\n"
+    assert files.sets(content, item="items", item_separator="|", **options) == SHOP * 10
+
+
+def test_a_part_of_a_key_may_be_minus_one(files):
+    content = "order,item,member\n" + LINES.replace(",1\n", ",-1\n", 8)
+    assert files.sets(content, basket=("order", "member"), item="item") == SHOP * 10
+
+
+def test_orders_of_one_item_keep_names_of_several_words(files):
+    names = ["red hat", "hat pin", "pin board", "board game", "big red mug", "mug tree"]
+    content = "order,item\n" + "".join(f"{number},{name}\n" for number, name in enumerate(names))
+    assert files.sets(content, **ORDERS) == [{name} for name in names]
+
+
 def test_an_empty_basket_does_not_hide_the_ids(files):
     content = each(lambda number, basket: ",".join([f"T{number}", *basket])) + "T141\n"
     assert following_advice(partial(files.sets, content)) == SHOP * 10

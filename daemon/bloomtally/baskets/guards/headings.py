@@ -16,6 +16,7 @@ ITEM_NAME = re.compile(
     rf"((line)?item|product|article|sku|stock)(s|\(s\)|name|code|description|list|{_ID})?(purchased|bought)?"
 )
 QUANTITY_NAME = re.compile("quantity|qty")
+NEVER_ITEM = re.compile(rf"{_BASKET}?{_ID}|tid|index|(grand)?total|all")  # Unlike ticket, date or member.
 OTHER_NAME = re.compile(
     rf"{_BASKET}?{_ID}|{_BASKET}|tid|index(level\d)?|unnamed:0|(customer|member|user|store){_ID}?"
     rf"|{_BASKET}?(date|time)|timestamp|quantity|qty|price|(grand)?total|all|item\(s\)|"

@@ -40,13 +40,14 @@ def check_lines(sample: Sample, options: ReadOptions, spaced: bool = False) -> N
         raise InputError(f"{doubt}; --layout lines reads it as it is, if every cell is an item")
 
 
-def check_lists(rows: Sample, options: ReadOptions) -> None:
+def check_lists(rows: Sample, options: ReadOptions, keeping: str = " --layout lines") -> None:
     """Refuse lists that are plainly the rows of a table, as csv.reader and tolist() give them."""
     rows = [row for row in rows if any(row)]
     if options.layout or len(rows) < 3:
         return
     first = [row[0] for row in rows]
-    if is_known_header(rows[0], rows[1:]) and len(rows[0]) >= max(map(len, rows)):
+    widths = set(map(len, rows))
+    if is_known_header(rows[0], rows[1:]) and (len(widths) == 1 or len(rows[0]) == max(widths) > 2):
         doubt = f"the first list, {listing(rows[0], 8)}, looks like a header"
     elif len(set(first)) >= FEWEST_IDS and (unlike_columns(rows) if first[0].isdecimal() else _are_numbered(rows)):
         doubt = "the first value of each list looks like an id"
@@ -55,8 +56,8 @@ def check_lists(rows: Sample, options: ReadOptions) -> None:
     else:
         return
     raise InputError(
-        f"{doubt}: read the rows as a frame or a table with named columns; "
-        "--layout lines reads them as they are, if every value is an item"
+        f"{doubt}: read the rows as a frame or a table with named columns;"
+        f"{keeping} reads them as they are, if every value is an item"
     )
 
 

@@ -27,6 +27,8 @@ def list_mark(cells: Iterable[str], alone: bool = False, spaces: bool = False) -
         lists = [[part.strip() for part in cell.split(mark)] for cell in distinct]
         # 'Hat, red' is a name: its parts keep their places.
         moving = {parts[0] for parts in lists} & {part for parts in lists for part in parts[1:]}
+        if mark == " ":  # The words of names move too, but are no names by themselves.
+            moving &= distinct
         several = [parts for parts in lists if len(parts) > 1]
         is_varied = alone and mark != " " and len(set(map(len, lists))) > 2
         listing = several if is_varied else [parts for parts in several if not moving.isdisjoint(parts)]

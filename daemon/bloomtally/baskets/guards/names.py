@@ -27,11 +27,12 @@ _LITERAL = re.compile(r"""\w*[\[({]+ ?(\w+=|np\.\w+\(|u)?['"]|.*[\x01\x02]""")  
 _ENCLOSED = re.compile(r"""[bu]?[\[({<'"=#:].*[\])}>'":]""", re.DOTALL)
 _TIMES = "[x\N{MULTIPLICATION SIGN}]"
 _WEIGHT = re.compile(rf"^\d+ ?{_TIMES} |(: ?|\(| {_TIMES} ?)-?\d\d?\d?(\.\d+)?\)?$")  # Not years or codes.
-_COUNT = re.compile(rf"{_WEIGHT.pattern}|=\d+$")
+_COUNT = re.compile(rf"^\d+ ?{_TIMES} |=\d+$")  # Not `cola x 6`, which a shop sells beside `cola`.
 _TAG = re.compile(r"[\d.]*[:(<\[] ?[-\d.:]+[)>\]]?|#\w+:")  # A number that is no part of a word, as in 12:3 or <3>.
 _ROUNDED = re.compile(ROUNDED)
 _TOTAL = re.compile(TOTAL)
-_FOOTER = re.compile(rf"{TOTAL}|{RULING}|^[*`]{{3}}|.* \d\d?:\d\d")  # The last says when a report was made.
+_DATE_AND_TIME = r"(?=.*(\d{4}|\d/\d\d?/\d)).* \d\d?:\d\d"  # When a report was made.
+_FOOTER = re.compile(rf"{TOTAL}|{RULING}|^[*`]{{3}}|{_DATE_AND_TIME}")
 
 
 class NameGuard:
@@ -54,7 +55,7 @@ class NameGuard:
         self._fillers |= {word: new[word] for word in _PADDING if word in new}
         marked = {name: int(holders[new[name]]) for name in filter(_MARKED.search, new)}
         doubt = (
-            _weights(marked, new, len(chunk), int(holders.sum()))
+            _weights(marked, chunk.names, len(chunk), int(holders.sum()))
             or self._syntax(marked, len(new), len(chunk))
             or self._lists(new, chunk)
             or _halves(marked, new, chunk)
@@ -97,7 +98,7 @@ def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
     if _TOTAL.match(word):
         return bool(holders[item] == len(chunk) >= _FEWEST_BASKETS)
     if word in NO_NAMES:
-        return bool(holders[item])
+        return bool(100 * holders[item] >= len(chunk))
     if word in MACHINE_WORDS and 3 * holders[item] > max(len(chunk), 3):
         return True
     lengths = np.diff(chunk.starts)
@@ -110,19 +111,18 @@ def _fills(word: str, item: int, chunk: Baskets, holders: Counts) -> bool:
     return bool(is_last and sum(signs) > 1)
 
 
-def _weights(marked: dict[str, int], names: Collection[str], baskets: int, items: int) -> str | None:
-    """One size:42 in each basket is a name, and so is sku:42 throughout.
-
-    Weights follow nearly all names, or else many names that also occur without one.
-    """
+def _weights(marked: dict[str, int], names: Sequence[str], baskets: int, items: int) -> str | None:
+    """Weights follow nearly all names, or else many names that also occur without one. One size:42 is a name."""
     tags = list(filter(_TAG.fullmatch, marked))
     weighted = list(filter(_WEIGHT.search, marked))
-    counted = [name for name in filter(_COUNT.search, marked) if _COUNT.sub("", name).strip() in names]
+    counted = list(filter(_COUNT.search, marked))
     if sum(map(marked.__getitem__, tags)) >= max(_NEARLY_ALL * baskets, _FEWEST_BASKETS):
         found = tags
-    elif _stems(weighted) > 1 and sum(map(marked.__getitem__, weighted)) >= _NEARLY_ALL * items:
+    elif sum(map(marked.__getitem__, weighted)) >= _NEARLY_ALL * items and not _are_codes(weighted):
         found = weighted
-    elif _stems(counted) > max(1, (1 - _NEARLY_ALL) * len(names)):
+    elif counted and len({_COUNT.sub("", name).strip() for name in counted}.intersection(names)) > max(
+        1, len(names) / 10
+    ):
         found = counted
     else:
         return None
@@ -132,8 +132,11 @@ def _weights(marked: dict[str, int], names: Collection[str], baskets: int, items
     )
 
 
-def _stems(names: Sequence[str]) -> int:
-    return len({_COUNT.sub("", name) for name in names})
+def _are_codes(names: Sequence[str]) -> bool:
+    """As sku:42 and aisle:7 are, where a few words take many whole numbers."""
+    stems = {_WEIGHT.sub("", name) for name in names}
+    numbers = {name.rpartition(":")[2] for name in names}
+    return len(stems) < 2 or sum(map(str.isdecimal, numbers)) > 4 * len(stems)
 
 
 def _halves(marked: Collection[str], new: dict[str, int], chunk: Baskets) -> str | None:

@@ -18,7 +18,7 @@ from bloomtally.baskets.guards.columns import (
     stray_columns,
     stray_end,
 )
-from bloomtally.baskets.guards.headings import OTHER_NAME, heading_rows
+from bloomtally.baskets.guards.headings import NEVER_ITEM, OTHER_NAME, heading_rows
 from bloomtally.errors import InputError
 
 _SUMMED_ROWS = 30
@@ -77,16 +77,17 @@ def _check_not_attributes(rows: Sample) -> None:
 def check_onehot(header: Sequence[str], body: Sample, places: Sequence[int], counts: bool) -> None:
     """Refuse a table of flags or quantities with a column of ids or totals among those at these places."""
     named = set(places_named(header, OTHER_NAME))
+    never = places_named(header, NEVER_ITEM)
     for place in sorted({0, places[-1], *named}.intersection(places)):
         cells = [row[place] if place < len(row) else "" for row in body]
         if are_flags(cells):  # As `frame > 0` leaves ids.
-            is_stray = place in named and len(cells) >= FEWEST_IDS and all(map(flag, cells))
+            is_stray = place in never and len(cells) >= FEWEST_IDS and all(map(flag, cells))
         else:
             unique = len(set(cells)) == len(body) >= ENOUGH_ROWS and place == 0
             is_stray = counts and (unique or place in named or (place == places[-1] and _sums_up(body, places)))
         if is_stray:
             remedy = spelt(header, "--ignore-column", [place])
-            raise InputError(f"column {header[place]!r} does not look like an item: pass{remedy}")
+            raise InputError(f"column {header[place]!r} does not look like an item: pass{remedy}, or else rename it")
 
 
 def _sums_up(body: Sample, places: Sequence[int]) -> bool:

@@ -59,12 +59,18 @@ class RowFilter:
                 named = (name for name in names if int(name) < len(header))
                 yield "repeating the header", {name: f"^{pl.escape_regex(header[int(name)])}$" for name in named}
         if self._columns.labels:
-            yield "of totals", {label: TOTAL}
             first = str(self._columns.items[0])
+            yield "of totals", self._beside_total(first) | {label: TOTAL}
             if self._columns.onehot:  # All is pandas' word.
                 yield "of totals", {label: "^All$"}
             elif batch[first].dtype == pl.String and first != label:
                 yield "of totals", {label: "^(All)?$", first: "^All$|^(?i:grand total)$"}
+
+    def _beside_total(self, first: str) -> dict[str, str]:
+        """A shop may be called Total. So a row of totals has no id or, in a table without ids, no item."""
+        if ids := {*self._columns.key, self._columns.order} - {None}:
+            return dict.fromkeys(map(str, ids), f"^-?$|{TOTAL}")
+        return {} if self._table.dtypes else {first: r"^([-\d]|$)"}
 
     def _without_sums(self, batch: pl.DataFrame) -> pl.DataFrame:
         """A first or last row that is mostly filled, and the sum of the others, holds totals whatever its label."""

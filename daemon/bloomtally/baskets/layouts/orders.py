@@ -68,7 +68,7 @@ class Orders:
         if rows.hours is not None and (timeless := rows.hours == NO_HOUR).any():
             name = _name(keys, int(timeless.argmax()))
             raise InputError(f"basket {name} has no time in column {self._options.time!r}: fill it in, or drop --time")
-        _check_stand_ins(rows.lengths, keys)
+        _check_stand_ins(rows.lengths, keys, self._options.missing)
         if self.order_part is not None:
             rows = replace(rows, orders=order_ids(keys.to_series(self.order_part), self._options.missing))
         return [rows]
@@ -97,13 +97,15 @@ class Orders:
         return Rows(np.append(rows.starts[firsts], rows.starts[-1]), rows.items, hours, groups, orders, void)
 
 
-def _check_stand_ins(lengths: Indices, keys: pl.DataFrame) -> None:
+def _check_stand_ins(lengths: Indices, keys: pl.DataFrame, missing: Sequence[str]) -> None:
     """Rows that lack an id gather under -1, or under another stand-in that makes by far the largest basket."""
     largest = int(lengths.argmax())
     is_huge = lengths[largest] > 2 * np.delete(lengths, largest).max(initial=0)
-    for part in keys:
-        if suspects := [*[part[largest]] * bool(is_huge), *part.filter(part == "-1").head(1)]:
-            check_no_stand_in([*part.head(1000).unique(), *suspects, *suspects], "basket id")
+    is_negative = keys.select(pl.all_horizontal(pl.all() == "-1")).to_series().to_numpy()
+    rows = [*[largest] * bool(is_huge), *np.flatnonzero(is_negative & (lengths > 1))[:1].tolist()]
+    for part in keys if rows else ():
+        ids = [*part.head(1000).unique(), *part.gather(2 * rows)]
+        check_no_stand_in([text for text in ids if text not in missing], "basket id")
 
 
 def _one_order_each(orders: Texts, heads: Mask, keys: pl.DataFrame) -> Texts:

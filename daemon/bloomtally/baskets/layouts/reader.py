@@ -14,6 +14,7 @@ from bloomtally.baskets.cells.lists import Splitter
 from bloomtally.baskets.cells.series import distinct, run_starts, runs, trimmed
 from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.formats.tables import ROW, Table
+from bloomtally.baskets.guards.advice import spelt
 from bloomtally.baskets.guards.ids import check_no_stand_in
 from bloomtally.baskets.guards.lines import check_lists
 from bloomtally.baskets.layouts.attributes import Attributes
@@ -83,7 +84,8 @@ class TableReader:
         batches = map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items})))
         for number, whole in enumerate(filter(len, batches)):
             if not number and not options.item and (lists := whole[str(columns.items[0])]).dtype == pl.List:
-                check_lists([trimmed(cells).to_list() for cells in lists.head(SAMPLE_ROWS).drop_nulls()], options)
+                sample = [trimmed(cells).to_list() for cells in lists.head(SAMPLE_ROWS).drop_nulls()]
+                check_lists(sample, options, spelt(table.header, "--item", columns.items[:1]))
             # A row that is dropped may give its id to the next.
             keys = current.keys.keys(whole) if columns.key else None
             batch = row_filter.bought(whole)
