@@ -24,12 +24,14 @@ def text_table(text: Delimited, options: ReadOptions) -> Table:
     separator = "\t" if text.separator == SPACES else text.separator
     ragged = options.is_lines or options.layout == "wide"  # Then cells past the header's end are items too.
 
-    def parsed(places: Sequence[int], block: bytes) -> pl.DataFrame:
-        block = tabbed(block) if text.separator == SPACES else block
-        width = _checked(most_cells(block, separator)) if ragged else len(header) + _SPARE_CELLS
+    def parsed(places: Sequence[int], blocks: list[bytes]) -> pl.DataFrame:
+        blocks = list(map(tabbed, blocks)) if text.separator == SPACES else blocks
+        width = (
+            _checked(max(most_cells(block, separator) for block in blocks)) if ragged else len(header) + _SPARE_CELLS
+        )
         numbers = separator.join(map(str, range(max(width, len(header)))))
         return pl.read_csv(
-            f"{numbers}\n".encode() + block,
+            b"".join([f"{numbers}\n".encode(), *blocks]),
             separator=separator,
             columns=[*places, *range(len(header), width)],
             infer_schema=False,

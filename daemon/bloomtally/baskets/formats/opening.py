@@ -17,7 +17,7 @@ def table_of(source: Source, content: Delimited | JsonLines | None, options: Rea
     if isinstance(content, Delimited):
         return text_table(content, options)
     if isinstance(content, JsonLines):
-        return json_table(gathered(content.blocks), every_key=options.item is None)
+        return json_table(map(b"".join, gathered(content.blocks)), every_key=options.item is None)
     if source.kind == "workbook":
         return sheet_table(read_sheet(source.seekable(), options), options)
     return frame_table(pl.scan_parquet(source.seekable()), source)

@@ -38,16 +38,16 @@ def parsing() -> Iterator[None]:
         raise InputError(f"this could not be read as a table ({cause:.160}): is it damaged or cut short?") from error
 
 
-def gathered(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Larger blocks, since each batch costs polars some time for each column. A long line ends one."""
+def gathered(blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
+    """The blocks of each batch, since each batch costs polars some time for each column. A long line ends one."""
     held: list[bytes] = []
     for block in blocks:
         held.append(block)
         if len(held) == _BATCH_BLOCKS or len(block) > 2 * BLOCK_BYTES:
-            yield b"".join(held)
-            held.clear()
+            yield held
+            held = []
     if held:
-        yield b"".join(held)
+        yield held
 
 
 def numbered(frames: Iterable[pl.DataFrame], skipped: int = 0) -> Iterator[pl.DataFrame]:

@@ -17,7 +17,7 @@ def next_piece(text: io.TextIOWrapper, size: int) -> bytes | None:
         piece = text.read(size)
         shown = piece + "\n" if 0 < len(piece) < size and not piece.endswith("\n") else piece  # The end ends a line.
         for mark, plain in _UNSEEN.items():
-            shown = shown.replace(mark, plain)
+            shown = shown.replace(mark, plain) if mark in shown else shown  # Looking is faster than counting.
         data = shown.encode()
     except UnicodeError as error:
         raise InputError(_undecodable(error, text.encoding)) from error
@@ -34,7 +34,7 @@ def whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
         cut = piece.rfind(b"\n") + 1
         check_line(size + (piece.find(b"\n") if cut else len(piece)))
         if cut:
-            yield b"".join([*held, piece[:cut]])
+            yield b"".join([*held, memoryview(piece)[:cut]])
             held.clear()
             size = 0
         held.append(piece[cut:])
