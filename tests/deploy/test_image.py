@@ -5,6 +5,8 @@ import os
 import re
 import shlex
 import shutil
+import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 from platform import machine
@@ -60,7 +62,10 @@ def build_image(root):
                 copy_context(Path(target))
             case "WORKDIR", [path]:
                 (folder := Path(path)).mkdir(parents=True, exist_ok=True)
-            case ("FROM" | "USER" | "EXPOSE", _) | ("RUN", ["chown", *_]):
+            case "FROM", [image, *_]:  # This Python stands in for the base image's.
+                assert image == f"python:{sysconfig.get_python_version()}-slim"
+                env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
+            case ("USER" | "EXPOSE", _) | ("RUN", ["chown", *_]):
                 pass  # These need an engine, or root.
             case "RUN", words:
                 run(*words, env=env, cwd=folder)
