@@ -12,7 +12,7 @@ import numpy as np
 from bloomtally.baskets.chunk import Baskets
 from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.guards.ids import check_no_stand_in, check_unrounded
-from bloomtally.baskets.guards.lines import check_lists
+from bloomtally.baskets.guards.lines import JUDGED_VALUES, check_lists
 from bloomtally.baskets.ids import order_id_of
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.baskets.rows import CHUNK_BASKETS, Rows
@@ -23,7 +23,6 @@ from bloomtally.native.arrays import Items
 
 __all__ = ["Vocabulary", "baskets_of"]
 
-_JUDGED_VALUES = 50  # Of each list.
 _NO_OPTIONS = ReadOptions()
 
 
@@ -112,7 +111,7 @@ def _lists(baskets: Iterator[Any], options: ReadOptions, vocabulary: Vocabulary)
         rows = vocabulary.rows(some)
         if not number:  # A set has no first value, and a generator is spent by now.
             ordered = [row for row in some[:SAMPLE_ROWS] if isinstance(row, list | tuple | np.ndarray)]
-            check_lists([[text_of(value).strip() for value in row[:_JUDGED_VALUES]] for row in ordered], options)
+            check_lists([[text_of(value).strip() for value in row[:JUDGED_VALUES]] for row in ordered], options)
         yield rows
 
 

@@ -26,6 +26,7 @@ from bloomtally.baskets.guards.lists import list_mark
 from bloomtally.baskets.options import ReadOptions
 from bloomtally.errors import InputError
 
+JUDGED_VALUES = 50  # Of each list.
 _NO_ROW = re.compile(f"$|{RULING}")  # A comment is one blank cell, and no gap.
 
 

@@ -16,7 +16,7 @@ from bloomtally.baskets.formats.delimited import SAMPLE_ROWS
 from bloomtally.baskets.formats.tables import ROW, Table
 from bloomtally.baskets.guards.advice import spelt
 from bloomtally.baskets.guards.ids import check_no_stand_in
-from bloomtally.baskets.guards.lines import check_lists
+from bloomtally.baskets.guards.lines import JUDGED_VALUES, check_lists
 from bloomtally.baskets.layouts.attributes import Attributes
 from bloomtally.baskets.layouts.columns import Columns, columns_of
 from bloomtally.baskets.layouts.filters import RowFilter
@@ -84,7 +84,7 @@ class TableReader:
         batches = map(row_filter.data_rows, table.batches(sorted({*columns.others, *columns.items})))
         for number, whole in enumerate(filter(len, batches)):
             if not number and not options.item and (lists := whole[str(columns.items[0])]).dtype == pl.List:
-                sample = [trimmed(cells).to_list() for cells in lists.head(SAMPLE_ROWS).drop_nulls()]
+                sample = [trimmed(cells[:JUDGED_VALUES]).to_list() for cells in lists.head(SAMPLE_ROWS).drop_nulls()]
                 check_lists(sample, options, spelt(table.header, "--item", columns.items[:1]))
             # A row that is dropped may give its id to the next.
             keys = current.keys.keys(whole) if columns.key else None
