@@ -116,13 +116,12 @@ def _weights(marked: dict[str, int], names: Sequence[str], baskets: int, items: 
     tags = list(filter(_TAG.fullmatch, marked))
     weighted = list(filter(_WEIGHT.search, marked))
     counted = list(filter(_COUNT.search, marked))
+    bare = {_COUNT.sub("", name).strip() for name in counted}
     if sum(map(marked.__getitem__, tags)) >= max(_NEARLY_ALL * baskets, _FEWEST_BASKETS):
         found = tags
     elif sum(map(marked.__getitem__, weighted)) >= _NEARLY_ALL * items and not _are_codes(weighted):
         found = weighted
-    elif counted and len({_COUNT.sub("", name).strip() for name in counted}.intersection(names)) > max(
-        1, len(names) / 10
-    ):
+    elif bare and len(bare.intersection(names)) > max(1, len(names) / 10):
         found = counted
     else:
         return None
